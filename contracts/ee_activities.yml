@@ -26,6 +26,10 @@ codes:
   nace_revision:
     exact: {"2": ["2"], "2.1": ["3"]}
 
+quality:
+  # Every annual report rewrites the list. The main activity is compared in the register's rows.
+  limits: {values_changed: {base: 1}}
+
 layout:
   # The rest of a record is names, addresses, contacts and notes about people.
   added_columns: drop

@@ -68,6 +68,8 @@ headcount_bands:
 quality:
   # Two premises of one firm at one street number share a derived key.
   abort_rates: {duplicate_id: 0.1}
+  # The key holds the street, so a site that moves or is respelled leaves.
+  limits: {units_left: {base: 0.1, per_month: 0.025}}
 
 links:
   has_branches: true

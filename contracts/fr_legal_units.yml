@@ -51,6 +51,14 @@ codes:
       non_profit: ["82", "83", "84", "85", "92", "93"]
       other: ["2", "61", "64", "69", "91", "99"]
 
+quality:
+  # INSEE rewrites or respells most of the other columns wholesale.
+  compared_columns:
+    - statutDiffusionUniteLegale
+    - etatAdministratifUniteLegale
+    - denominationUniteLegale
+    - categorieJuridiqueUniteLegale
+
 layout:
   # A new column here could name people, so an operator must look at it first.
   added_columns: fail

@@ -14,6 +14,11 @@ release: {day: 1, stale_after_days: 180}
 
 file: {kind: tsv, delimiter: "\t"}
 
+quality:
+  key_columns: [geoname_id]
+  group_column: country_code
+  compared_columns: [name, latitude, longitude, population]
+
 layout:
   added_columns: fail
   number_columns: [latitude, longitude]

@@ -27,6 +27,11 @@ release: {day: 1, stale_after_days: 180}
 
 file: {kind: tsv, delimiter: "\t", count: any}
 
+quality:
+  key_columns: [postal_code]
+  group_column: country_code
+  compared_columns: [place_name, latitude, longitude]
+
 layout:
   added_columns: fail
   number_columns: [latitude, longitude]

@@ -32,6 +32,16 @@ codes:
 quality:
   # A file from an earlier month lists the workplaces of entities that have gone since.
   abort_rates: {missing_owner: 0.5}
+  # Norway recodes activities wholesale.
+  limits: {values_changed.naeringskode1.kode: {base: 1}}
+  compared_columns:
+    - overordnetEnhet
+    - navn
+    - registreringsdatoEnhetsregisteret
+    - naeringskode1.kode
+    - beliggenhetsadresse.adresse
+    - beliggenhetsadresse.postnummer
+    - beliggenhetsadresse.poststed
 
 layout:
   added_columns: allow

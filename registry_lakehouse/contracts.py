@@ -128,9 +128,23 @@ class CodeList(Model):
     prefix: dict[str, tuple[str, ...]] = {}
 
 
+class Limit(Model):
+    """A share that grows with the time between two snapshots. 1 or more never stops a load."""
+
+    base: float = Field(ge=0)
+    per_month: float = Field(default=0, ge=0)
+
+
 class Quality(Model):
     abort_rates: dict[str, float] = {}
     min_share_of_previous: float = Field(default=0.8, ge=0, le=1)
+    # By a guard's name, or `guard.column` for one column. See docs/quality.md.
+    limits: dict[str, Limit] = {}
+    # For a side or reference file: the columns that the guards compare. By default, all.
+    compared_columns: tuple[str, ...] = ()
+    # For a reference file: what identifies a place, and a column whose values are compared apart.
+    key_columns: tuple[str, ...] = ()
+    group_column: str | None = None
 
 
 class Territory(Model):
@@ -214,6 +228,8 @@ class Contract(Model):
     year_column: str | None = None
     resolver: Resolver | None = None
     release: Release | None = None
+    # For a side file: by how many days it may follow the register's snapshot that it belongs to.
+    grace_days: int = Field(default=3, ge=0, le=31)
     file: FileFormat
     layout: Layout
     identifier: Identifier | None = None
@@ -238,6 +254,8 @@ class Contract(Model):
         named = [*self.layout.date_columns, *self.layout.required, *filter(None, [owner_column])]
         named += [*self.layout.number_columns, *self.layout.widths, *self.layout.dotted_codes]
         named += [column for lacks in self.layout.variants.values() for column in lacks]
+        named += [*self.quality.compared_columns, *self.quality.key_columns]
+        named += filter(None, [self.quality.group_column])
         if self.privacy:
             named += [*self.privacy.masked, *filter(None, [self.privacy.person_column])]
         if unknown := sorted(set(named) - set(self.layout.columns)):
