@@ -9,15 +9,14 @@ from registry_lakehouse.erasure.geocoding import (
     forget_opted_out_addresses,
     forget_unlisted_addresses,
 )
-from registry_lakehouse.erasure.opt_outs import mask_new_opt_outs
 from registry_lakehouse.errors import LakehouseError, RefusedError
 from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.pipeline import erasing
 from registry_lakehouse.pipeline.approval import why_held
-from registry_lakehouse.pipeline.catalog import monthly_tables
 from registry_lakehouse.pipeline.disk import check_disk
+from registry_lakehouse.pipeline.opt_outs import apply_opt_outs
 from registry_lakehouse.pipeline.plan import Partition
 from registry_lakehouse.pipeline.retention import without_landing
 from registry_lakehouse.pipeline.side_files import replaying_workplaces
@@ -140,9 +139,7 @@ def _load(
             f"load this one with `registry-lakehouse run --country {history.country} "
             f"--accept {snapshot.date}`."
         ) from None
-    if earlier := [d for e in accepted if (d := e.snapshot_date) and d < snapshot.date]:
-        monthly = [t for t in monthly_tables(plan.contracts) if t != WORKPLACE or loaded.workplaces]
-        mask_new_opt_outs(history, earlier[-1], monthly)
+    apply_opt_outs(work, history)
     return {
         "rows": loaded.current_rows,
         "bytes": sum(file.size for file in (snapshot, *sides)),
@@ -203,5 +200,6 @@ def rebuild(work: Work, country: str) -> list[Entry]:
                     f"would now be blocked. {entries[-1].message}"
                 )
         live.replace_with(replayed)
+    apply_opt_outs(work, live)
     forget_unlisted_addresses(live)
     return plan.ledger.record(*entries)

@@ -18,6 +18,7 @@ from registry_lakehouse.lake.predicates import literal, matching
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.pipeline.approval import hold_entries, operator
 from registry_lakehouse.pipeline.catalog import all_tables
+from registry_lakehouse.pipeline.opt_outs import apply_opt_outs
 from registry_lakehouse.pipeline.plan import LINKS, Partition, Plan
 from registry_lakehouse.pipeline.retention import can_be_loaded
 from registry_lakehouse.pipeline.side_files import take_workplaces_back
@@ -114,6 +115,7 @@ def _take_tables_back(work: Work, restore: Entry) -> None:
         history = work.history(country)
         if (history.last_change() or date) > date:
             history.undo_from(date + dt.timedelta(days=1))
+    apply_opt_outs(work, work.history(country))
     take_workplaces_back(work, country)
     for table in all_tables(work.plan.contracts):
         if later := _later_rows(table, date):
