@@ -31,8 +31,8 @@ codes:
   activity_scheme:
     exact:
       "2": [NAFRev2]
-      # INSEE has not confirmed this spelling.
-      "2.1": [NAF2025]
+      # INSEE has not confirmed a spelling. Silver stores the first.
+      "2.1": [NAF2025, NAF25, NAFRev2.1, NAFRev3]
       older: [NAP, NAF1993, NAFRev1]
   # Spelled out since 2024; both spellings must clean to one.
   street_type:

@@ -39,6 +39,8 @@ privacy:
     - denominationUsuelle3UniteLegale
 
 codes:
+  status:
+    exact: {active: [A], closed: [C]}
   legal_form:
     prefix:
       sole_trader: ["1"]

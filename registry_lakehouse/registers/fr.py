@@ -9,7 +9,7 @@ from registry_lakehouse.contracts import Contract
 from registry_lakehouse.registers import SideFile
 from registry_lakehouse.silver import checksums
 from registry_lakehouse.silver.canonical import canonical
-from registry_lakehouse.silver.codes import headcount, lookup
+from registry_lakehouse.silver.codes import first_match, headcount, lookup
 from registry_lakehouse.silver.text import code, is_true, text, without
 
 _NO_DATE = dt.date(1900, 1, 1)
@@ -48,7 +48,12 @@ def to_canonical(
         business_id=F.col("id"),
         id_is_valid=checksums.siret(F.col("id")),
         legal_entity_id=F.substring("id", 1, 9),
-        is_head_office=is_true("etablissementSiege"),
+        # After a move, both sites can carry the flag.
+        is_head_office=F.coalesce(
+            F.col("owner_head_office") == F.substring("id", 10, 5).try_cast("int"),
+            is_true("etablissementSiege"),
+        ),
+        legal_entity_status=F.col("owner_status"),
         company_name=F.col("owner_name"),
         is_natural_person=F.when(~owner_is_unknown, owner_form.eqNullSafe("sole_trader")),
         # Until its owner is known, a site may be someone's home.
@@ -64,7 +69,7 @@ def to_canonical(
         # The start of a closed site's last period is the nearest thing to its closing date.
         closure_date=without("dateDebut", _NO_DATE),
         activity_code=activity,
-        activity_scheme=F.when(activity.isNotNull() & follows.isNotNull(), F.col("scheme")),
+        activity_scheme=F.when(activity.isNotNull(), _scheme(contract, follows)),
         # A code of an older scheme can look just like a NACE class.
         nace_digits=F.when(
             follows != "older", F.concat(activity.substr(1, 2), activity.substr(4, 2))
@@ -86,6 +91,15 @@ def to_canonical(
 
 def _field(name: str) -> Column:
     return without(code(f"{name}Etablissement"), _WITHHELD)
+
+
+def _scheme(contract: Contract, follows: Column) -> Column:
+    """A NACE revision's scheme under its first spelling, so that a respelling is no change."""
+    spellings = contract.codes["activity_scheme"].exact
+    return first_match(
+        (follows == revision, F.col("scheme") if revision == "older" else names[0])
+        for revision, names in spellings.items()
+    )
 
 
 def _opts_out(diffusion_status: str) -> Column:
@@ -111,16 +125,19 @@ def _with_owners(sites: DataFrame, legal_units: SideFile | None) -> DataFrame:
     if legal_units is None:
         unknown = F.lit(None).cast("string")
         return sites.withColumns(
-            dict.fromkeys(("owner_name", "owner_category", "owner_form"), unknown)
-            | {"owner_opts_out": F.lit(False)}
+            dict.fromkeys(("owner_name", "owner_category", "owner_form", "owner_status"), unknown)
+            | {"owner_opts_out": F.lit(False), "owner_head_office": F.lit(None).cast("int")}
         )
     category = code("categorieJuridiqueUniteLegale")
     name = F.coalesce("denominationUniteLegale", "denominationUsuelle1UniteLegale")
+    codes = legal_units.contract.codes
     owners = legal_units.rows.select(
         F.col("siren").try_cast("bigint").alias("owner"),
         without(text(name), _WITHHELD).alias("owner_name"),
         category.alias("owner_category"),
-        lookup(legal_units.contract.codes["legal_form"], category).alias("owner_form"),
+        lookup(codes["legal_form"], category).alias("owner_form"),
+        lookup(codes["status"], code("etatAdministratifUniteLegale")).alias("owner_status"),
+        without(F.col("nicSiegeUniteLegale").try_cast("int"), 0).alias("owner_head_office"),
         _opts_out("statutDiffusionUniteLegale").alias("owner_opts_out"),
     )
     # Many sites to one owner. A repeated owner repeats its sites, which `duplicate_id` reports.

@@ -51,6 +51,11 @@ ATTRIBUTES = (
     Column("grid_epsg", "int", "The EPSG code of that grid."),
     Column("home_country", "string", "A foreign firm's home country, as the register writes it."),
     Column("home_register_id", "string", "A foreign firm's id in its home register."),
+    Column(
+        "legal_entity_status",
+        "string",
+        "Whether a site's legal entity is `active` or `closed`. Null where a row is an entity.",
+    ),
 )
 
 COMPANY_KEY = Column("company_key", "bigint", "A hash of country and id, for joins.")

@@ -3,11 +3,13 @@ import datetime as dt
 from registry_lakehouse_tests.registers.cases import case_test
 from registry_lakehouse_tests.support.registers import french_owner, french_site, siren, siret
 
-PERSON, OPTED_OUT, ORPHAN = 2, 3, 4
+PERSON, OPTED_OUT, ORPHAN, MOVED, CEASED = 2, 3, 4, 5, 6
 OWNERS = [
     french_owner(1),
     french_owner(PERSON, categorieJuridiqueUniteLegale="1000"),
     french_owner(OPTED_OUT, statutDiffusionUniteLegale="P"),
+    french_owner(MOVED, etatAdministratifUniteLegale="A", nicSiegeUniteLegale=siret(MOVED, 2)[9:]),
+    french_owner(CEASED, etatAdministratifUniteLegale="C"),
 ]
 NO_EXACT_PLACE = {"address_line": None, "grid_x_cm": None, "grid_epsg": None}
 
@@ -50,6 +52,24 @@ CASES = {
         HOME | {"siret": siret(OPTED_OUT)},
         NO_EXACT_PLACE | {"is_opted_out": True},
     ),
+    "a company outlives its closed site": (
+        {"siret": siret(MOVED)} | fields(etatAdministratif="F"),
+        {"status": "closed", "legal_entity_status": "active"},
+    ),
+    "a company has ceased": ({"siret": siret(CEASED)}, {"legal_entity_status": "closed"}),
+    "a company's status is not guessed from its site's": ({}, {"legal_entity_status": None}),
+    "the site that the legal unit names is the head office": (
+        {"siret": siret(MOVED, 2), "etablissementSiege": "false"},
+        {"is_head_office": True},
+    ),
+    "and no other is": (
+        {"siret": siret(MOVED, 1), "etablissementSiege": "true"},
+        {"is_head_office": False},
+    ),
+    "the site's flag stands in where the legal unit names none": (
+        {"etablissementSiege": "true"},
+        {"is_head_office": True},
+    ),
     "[ND] is no value, and the commune stays": (
         fields(statutDiffusion="P", codePostal="[ND]", libelleVoie="[ND]", codeCommune="2A004"),
         {"is_opted_out": True, "postal_code": None, "municipality_code": "2A004"},
@@ -68,10 +88,18 @@ CASES = {
         activity("03.11Z", "NAFRev2"),
         {"nace_code": "03.11", "nace_revision": "2"},
     ),
-    "NAF 2025 is Rev. 2.1": (
-        activity("62.10Y", "NAF2025"),
-        {"nace_code": "62.10", "nace_revision": "2.1", "nace_section": "K"},
-    ),
+    **{
+        f"{spelling} is Rev. 2.1, under one name": (
+            activity("62.10Y", spelling),
+            {
+                "activity_scheme": "NAF2025",
+                "nace_code": "62.10",
+                "nace_revision": "2.1",
+                "nace_section": "K",
+            },
+        )
+        for spelling in ("NAF2025", "NAF25", "NAFRev2.1", "NAFRev3")
+    },
     "NAP only looks like NACE": (
         activity("64.22", "NAP"),
         {"activity_code": "64.22", "activity_scheme": "NAP", "nace_code": None},

@@ -23,6 +23,7 @@ from registry_lakehouse_tests.synthetic.reading import content, records
 FRENCH_COLUMNS = re.compile(
     "sire[nt]|statut|date(Creation|Debut)|(numero|libelle)Voie[E]|code(Postal|Commune)E|coordonnee"
     "|etatAdmin|activitePrincipaleE|nomenclature|nomUnite|denominationUnite|categorieJuridique"
+    "|nicSiege"
 )
 
 
@@ -100,6 +101,16 @@ def test_french_sites_are_sorted_with_la_poste_and_a_few_missing_owners(rows):
     assert len(sirets) == pytest.approx(44_300_000 * DEMO_SCALE, rel=0.01)
     assert "35600000009075" in sirets
     assert 0 < len(orphans) < len(sirets) * 0.002
+
+
+def test_a_french_company_lives_while_any_site_does_even_with_a_closed_head_office(rows):
+    sites = {row["siret"]: row["etatAdministratif"] for row in rows("fr_establishments")}
+    with_open_site = {number[:9] for number, state in sites.items() if state == "A"}
+    units = rows("fr_legal_units")
+    live = [unit for unit in units if unit["etatAdministratif"] == "A"]
+
+    assert {unit["etatAdministratif"] for unit in units if unit["siren"] in with_open_site} == {"A"}
+    assert {sites.get(unit["siren"] + unit["nicSiege"]) for unit in live} >= {"A", "F"}
 
 
 def test_french_coordinates_lie_near_their_postcode_in_every_grid(rows):
