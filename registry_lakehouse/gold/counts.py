@@ -32,7 +32,7 @@ def position_columns(*names: str) -> list[Column]:
 
 
 def if_told(is_told: bool, count: Expression) -> Expression:
-    """Null, not zero, for a signal that the register lacks."""
+    """Null, not zero, for a signal that the register or its file lacks."""
     return count if is_told else F.lit(None).cast("bigint")
 
 

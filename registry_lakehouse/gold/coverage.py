@@ -1,10 +1,13 @@
-"""What each insight can say of a country, and why, from the contracts of the files that loaded."""
+"""What each insight and each field can say of a country in one month, and why."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from registry_lakehouse.contracts import Contract, Signal
+from registry_lakehouse.contracts import Contract
+from registry_lakehouse.geocode.tables import POSITION_COLUMNS
+from registry_lakehouse.gold.signals import Signals, Topic
 
 # The insights that count workplaces in place of their owners.
 BY_WORKPLACE = ("industry_hubs", "employment")
@@ -14,6 +17,45 @@ _AT_EACH_SITE = (
     "Each workplace counts at its own address, and a company that has none at its registered one."
 )
 
+_TOPIC_OF_FIELD: dict[str, Topic] = {
+    "registration_date": "legal_dates",
+    "closure_date": "closure_dates",
+    "is_dormant": "dormancy",
+    "is_facing_strike_off": "strike_off",
+    "nace_code": "activity",
+    "nace_revision": "activity",
+    "nace_section": "activity",
+    "employees_min": "headcount",
+    "employees_max": "headcount",
+}
+# These can be filled where their topic is of no use: with codes older than NACE, say.
+_TOPIC_OF_EMPTY_FIELD: dict[str, Topic] = {
+    "activity_code": "activity",
+    "activity_scheme": "activity",
+}
+_FROM_OWNERS = ("company_name", "is_natural_person", "legal_form", "legal_form_raw")
+_FIELD_WORDS = {
+    "is_head_office": "marks for head offices",
+    "company_name": "names",
+    "previous_names": "previous names",
+    "is_natural_person": "marks for natural persons",
+    "is_opted_out": "marks for opt-outs",
+    "legal_form_raw": "legal forms",
+    "status": "known statuses",
+    "status_raw": "statuses",
+    "vat_number": "VAT numbers",
+    "address_line": "street addresses",
+    "locality": "localities",
+    "postal_code": "postcodes",
+    "city": "town names",
+    "county": "counties",
+    "is_foreign_address": "addresses",
+    "address_country": "addresses abroad",
+    "home_country": "home countries of foreign firms",
+    "town_population": "towns with a known population",
+    "region": "addresses that could be placed in a region",
+}
+
 
 @dataclass(frozen=True)
 class Coverage:
@@ -21,173 +63,174 @@ class Coverage:
     reason: str
 
 
-def coverage(insight: str, contract: Contract) -> Coverage:
-    """`insight` is the name of its table."""
-    return INSIGHTS[insight](contract)
+def coverage(insight: str, contract: Contract, counts: Mapping[str, int] | None = None) -> Coverage:
+    """`insight` is its table's name. Without a file's `counts`, the most the contract allows."""
+    return INSIGHTS[insight](Signals(contract, counts or defaultdict(lambda: 1)))
 
 
-def is_excluded(insight: str, contract: Contract) -> bool:
-    return coverage(insight, contract).level == "excluded"
+def is_excluded(insight: str, signals: Signals) -> bool:
+    return INSIGHTS[insight](signals).level == "excluded"
 
 
-def tells(contract: Contract, *signals: Signal) -> bool:
-    return all(signal in contract.publishes for signal in signals)
+def why_unusable(field: str, signals: Signals) -> str | None:
+    """`field` is a column of `gold.dim_company`."""
+    if field in _TOPIC_OF_FIELD:
+        return signals.why_not(_TOPIC_OF_FIELD[field])
+    if field == "address_line" and signals.contract.house_number:
+        return signals.why_not("addresses")
+    if signals.counts[field]:
+        return None
+    if field in _TOPIC_OF_EMPTY_FIELD:
+        return signals.why_not(_TOPIC_OF_EMPTY_FIELD[field])
+    if field in _FROM_OWNERS and (missing := signals.why_no_owners()):
+        return missing
+    is_position = any(column.name == field for column in POSITION_COLUMNS)
+    words = "addresses that could be placed" if is_position else field.replace("_", " ") + "s"
+    return f"This file has no {_FIELD_WORDS.get(field, words)}."
 
 
-def gives_addresses(contract: Contract) -> bool:
-    # Without their owners all sites are masked.
-    return contract.house_number is not None and "owners" not in contract.lacks
-
-
-def dates_closures(contract: Contract) -> bool:
-    return tells(contract, "closed_units", "legal_dates")
-
-
-def _address_hotspots(contract: Contract) -> Coverage:
-    if unknown := _lacks_owners(contract):
+def _address_hotspots(signals: Signals) -> Coverage:
+    if unknown := signals.why_not("addresses"):
         return Coverage("excluded", unknown)
-    if not gives_addresses(contract):
-        return Coverage("excluded", "No street addresses are read from this register.")
     return _covered(
         "The register gives street addresses.",
-        contract.privacy is not None
+        signals.why_thin("addresses"),
+        signals.contract.privacy is not None
         and "Natural persons' addresses are not kept, so they are not counted.",
     )
 
 
-def _operating_companies(contract: Contract) -> Coverage:
-    signals = {
-        "dormant": tells(contract, "dormancy"),
-        "facing strike-off": tells(contract, "strike_off"),
-        "at a shared address": gives_addresses(contract),
-    }
-    if not any(signals.values()):
-        return Coverage("excluded", _lacks_owners(contract) or _untold(signals))
+def _operating_companies(signals: Signals) -> Coverage:
+    topics: tuple[Topic, ...] = ("dormancy", "strike_off", "addresses")
+    unknown = _why_not(signals, *topics)
+    if not any(map(signals.tells, topics)):
+        return Coverage("excluded", unknown)
     return _covered(
         "The register tells which companies are dormant or facing strike-off, and gives addresses.",
-        not all(signals.values()) and f"{_untold(signals)} Those count as operating.",
-        _lacks_sections(contract),
+        unknown and f"{unknown} A company counts as operating unless another sign says otherwise.",
+        signals.why_thin("addresses"),
+        _lacks_sections(signals),
     )
 
 
-def _demography(contract: Contract) -> Coverage:
-    has_dates = tells(contract, "legal_dates")
+def _demography(signals: Signals) -> Coverage:
+    if undated := signals.why_not("legal_dates"):
+        limit = (
+            f"{undated} There are no births or deaths: only units that entered or left the file."
+        )
+    elif only_live := signals.why_not("closed_units"):
+        limit = (
+            f"{only_live} With only live units, past years lack the births of those that have "
+            "closed since. There are no dated deaths, only units that left the file."
+        )
+    else:
+        unknown = signals.why_not("closure_dates")
+        limit = f"{unknown} Deaths are not counted." if unknown else ""
     return _covered(
         "The register keeps closed units, and dates registrations and closures.",
-        not has_dates
-        and "The register gives no dates, so there are no births or deaths: only units that "
-        "entered or left its file.",
-        has_dates
-        and not tells(contract, "closed_units")
-        and "The register lists only live units, so past years lack the births of those that have "
-        "closed since. There are no dated deaths, only units that left its file.",
-        _counts_sites(contract),
-        _lacks_sections(contract),
+        limit,
+        signals.why_thin("legal_dates"),
+        _counts_sites(signals),
+        _lacks_sections(signals),
     )
 
 
-def _cohort_survival(contract: Contract) -> Coverage:
-    if not tells(contract, "legal_dates"):
-        return Coverage("excluded", "The register gives no dates of registration or closure.")
-    if not dates_closures(contract):
-        return Coverage("excluded", "The register lists only live units: all would seem to last.")
+def _cohort_survival(signals: Signals) -> Coverage:
+    if undated := signals.why_not("legal_dates"):
+        return Coverage("excluded", undated)
+    if only_live := signals.why_not("closed_units"):
+        return Coverage("excluded", f"{only_live} With only live units, all would seem to last.")
+    if undated := signals.why_not("closure_dates"):
+        return Coverage("excluded", undated)
     return _covered(
         "The register keeps closed units, and dates registrations and closures.",
-        _counts_sites(contract),
-        _lacks_sections(contract),
+        signals.why_thin("legal_dates"),
+        signals.why_thin("closure_dates"),
+        _counts_sites(signals),
+        _lacks_sections(signals),
     )
 
 
-def _industry_hubs(contract: Contract) -> Coverage:
-    if not tells(contract, "activity"):
-        return Coverage("excluded", f"{_why_no_activity(contract)}.")
-    if tells(contract, "workplaces"):
-        return _covered(f"The register gives activity codes. {_AT_EACH_SITE}")
+def _industry_hubs(signals: Signals) -> Coverage:
+    if unknown := signals.why_not("activity") or signals.why_not("towns"):
+        return Coverage("excluded", unknown)
+    contract = signals.contract
     where = "each site's own address" if contract.grain == "site" else "the registered address"
+    town = _AT_EACH_SITE if "workplaces" in contract.publishes else f"The town is that of {where}."
     return _covered(
-        f"The register gives activity codes. The town is that of {where}.",
-        _lacks_workplaces(contract, "A company counts"),
+        f"The register gives activity codes. {town}",
+        signals.why_thin("activity"),
+        signals.why_thin("towns"),
+        _lacks_workplaces(signals, "A company counts"),
     )
 
 
-def _employment(contract: Contract) -> Coverage:
-    if not tells(contract, "headcount"):
-        return Coverage("excluded", "The register gives no headcounts.")
+def _employment(signals: Signals) -> Coverage:
+    if unknown := signals.why_not("headcount"):
+        return Coverage("excluded", unknown)
+    has_workplaces = "workplaces" in signals.contract.publishes
     return _covered(
         f"The register gives headcounts. {_AT_EACH_SITE}"
-        if tells(contract, "workplaces")
+        if has_workplaces
         else "The register gives headcounts for each site.",
-        _lacks_workplaces(contract, "All of a company's jobs count")
+        signals.why_thin("headcount"),
+        _lacks_workplaces(signals, "All of a company's jobs count")
         or (
-            not (contract.grain == "site" or tells(contract, "workplaces"))
+            not (signals.contract.grain == "site" or has_workplaces)
             and f"All of a company's jobs count {_AT_HEAD_OFFICE}"
         ),
-        _lacks_sections(contract),
+        _lacks_sections(signals),
     )
 
 
-def _distress(contract: Contract) -> Coverage:
-    signals = {
-        "in liquidation": tells(contract, "liquidation"),
-        "insolvent": tells(contract, "insolvency"),
-        "facing strike-off": tells(contract, "strike_off"),
-    }
-    if not any(signals.values()):
-        return Coverage("excluded", _untold(signals))
+def _distress(signals: Signals) -> Coverage:
+    topics: tuple[Topic, ...] = ("liquidation", "insolvency", "strike_off")
+    unknown = _why_not(signals, *topics)
+    if not any(map(signals.tells, topics)):
+        return Coverage("excluded", unknown)
     return _covered(
         "The register tells which companies are in liquidation, insolvent or facing strike-off.",
-        not all(signals.values()) and _untold(signals),
-        _lacks_sections(contract),
+        unknown,
+        _lacks_sections(signals),
     )
 
 
-def _covered(in_full: str, *limits: str | Literal[False]) -> Coverage:
+def _covered(in_full: str, *limits: str | Literal[False] | None) -> Coverage:
     """Partly, if any limit applies."""
     reason = " ".join(limit for limit in limits if limit)
     return Coverage("partly", reason) if reason else Coverage("included", in_full)
 
 
-def _untold(signals: Mapping[str, bool]) -> str:
-    *others, last = (state for state, is_told in signals.items() if not is_told)
-    states = f"{', '.join(others)} or {last}" if others else last
-    return f"The register does not tell which companies are {states}."
+def _why_not(signals: Signals, *topics: Topic) -> str:
+    """The topics' reasons, with those that differ only in the state that they name made one."""
+    endings: dict[str, list[str]] = defaultdict(list)
+    for reason in filter(None, map(signals.why_not, topics)):
+        start, are, state = reason.partition(" are ")
+        endings[start + are].append(state.removesuffix("."))
+    sentences = []
+    for start, (*others, last) in endings.items():
+        states = f"{', '.join(others)} or {last}" if others else last
+        sentences.append(f"{start}{states}." if states else start)
+    return " ".join(sentences)
 
 
-def _counts_sites(contract: Contract) -> str | Literal[False]:
-    return contract.grain == "site" and (
+def _counts_sites(signals: Signals) -> str | Literal[False]:
+    return signals.contract.grain == "site" and (
         "It counts sites, not firms: a firm that moves closes one site and opens another."
     )
 
 
-def _lacks_sections(contract: Contract) -> str | Literal[False]:
-    return not tells(contract, "activity") and (
-        f"{_why_no_activity(contract)}, so there is no split by section."
-    )
+def _lacks_sections(signals: Signals) -> str | None:
+    unknown = signals.why_not("activity")
+    return unknown and f"{unknown} There is no split by section."
 
 
-def _why_no_activity(contract: Contract) -> str:
-    return _missing(contract, "activity", "activity codes") or (
-        "The register's file gives no activity codes"
-    )
+def _lacks_workplaces(signals: Signals, what_counts: str) -> str | None:
+    missing = signals.why_no_side_file("workplaces", "workplaces")
+    return missing and f"{missing} {what_counts} {_AT_HEAD_OFFICE}"
 
 
-def _lacks_owners(contract: Contract) -> str | Literal[False]:
-    missing = _missing(contract, "owners", "the sites' owners")
-    return missing and f"{missing}, so any site may be a person's home and no address is kept."
-
-
-def _lacks_workplaces(contract: Contract, what_counts: str) -> str | Literal[False]:
-    missing = _missing(contract, "workplaces", "workplaces")
-    return missing and f"{missing}. {what_counts} {_AT_HEAD_OFFICE}"
-
-
-def _missing(contract: Contract, signal: Signal, what: str) -> str | Literal[False]:
-    return signal in contract.lacks and (
-        f"The side file {contract.lacks[signal]}, which gives {what}, was not loaded for this month"
-    )
-
-
-INSIGHTS: dict[str, Callable[[Contract], Coverage]] = {
+INSIGHTS: dict[str, Callable[[Signals], Coverage]] = {
     "address_hotspots": _address_hotspots,
     "operating_companies": _operating_companies,
     "demography": _demography,

@@ -5,7 +5,6 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.gold.addresses import has_address, place, spelling_key
 from registry_lakehouse.gold.counts import is_active
-from registry_lakehouse.gold.coverage import gives_addresses, tells
 from registry_lakehouse.gold.product import Month
 from registry_lakehouse.gold.products import address_hotspots
 from registry_lakehouse.lake.predicates import matching
@@ -14,11 +13,11 @@ from registry_lakehouse.lake.predicates import matching
 def active_with_signals(month: Month, *columns: str) -> DataFrame:
     """Active companies' `columns`, and `dormant`, `striking_off`, `at_hotspot` and `operates`.
 
-    A signal that the register lacks is false.
+    A signal that is not known is false.
     """
     contract, active = month.contract, month.companies.where(is_active())
-    at_hotspot = F.lit(False)
-    if gives_addresses(contract):
+    tells, at_hotspot = month.signals.tells, F.lit(False)
+    if tells("addresses"):
         of_month = matching(country_code=str(contract.country), month=month.month)
         hotspots = month.lake.read(address_hotspots.TABLE).where(of_month)
         keys = hotspots.select(F.explode(F.split("spelling_keys", ",")).alias("key"))
@@ -28,8 +27,8 @@ def active_with_signals(month: Month, *columns: str) -> DataFrame:
             active.withColumn("spelling", own), F.col("hotspot") == F.col("spelling"), "right"
         )
         at_hotspot = F.col("hotspot").isNotNull()
-    dormant = F.col("is_dormant").eqNullSafe(True) & tells(contract, "dormancy")
-    striking_off = F.col("is_facing_strike_off").eqNullSafe(True) & tells(contract, "strike_off")
+    dormant = F.col("is_dormant").eqNullSafe(True) & tells("dormancy")
+    striking_off = F.col("is_facing_strike_off").eqNullSafe(True) & tells("strike_off")
     return active.select(
         *columns,
         dormant.alias("dormant"),

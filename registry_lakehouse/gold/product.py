@@ -11,6 +11,7 @@ from pyspark.sql import DataFrame
 
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.gold import products
+from registry_lakehouse.gold.signals import Signals
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.tables import Table
 
@@ -20,12 +21,16 @@ class Month:
     """One country as of the last snapshot of one month."""
 
     lake: Lake
-    contract: Contract
+    signals: Signals
     month: dt.date
     snapshot_date: dt.date
     companies: DataFrame  # the columns of gold.dim_company
     versions: DataFrame  # the country's rows of silver.company, later ones included
     workplaces: DataFrame | None = None  # like `companies`, if they were loaded
+
+    @property
+    def contract(self) -> Contract:
+        return self.signals.contract
 
 
 @dataclass(frozen=True)

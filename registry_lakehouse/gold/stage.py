@@ -14,6 +14,7 @@ from registry_lakehouse.geocode.positions import with_positions
 from registry_lakehouse.geocode.tables import LOCATION
 from registry_lakehouse.gold.product import Month, Product, all_products
 from registry_lakehouse.gold.products import dim_company
+from registry_lakehouse.gold.signals import Signals, count_file
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.lake.threads import together
@@ -43,7 +44,9 @@ def build_gold(
         .withColumn("snapshot_date", F.lit(snapshot_date))
         .select(*dim_company.TABLE.column_names)
     )
-    month = Month(lake, contract, first_day, snapshot_date, companies, history.versions())
+    month = Month(
+        lake, Signals(contract, {}), first_day, snapshot_date, companies, history.versions()
+    )
     if "workplaces" in contract.publishes:
         workplaces = stored_workplaces(lake, history.country, first_day)
         placed = with_positions(workplaces, locations, contract)
@@ -63,7 +66,8 @@ def build_gold(
             companies = _stored(dim_company.PRODUCT, month)
         else:
             companies = staging.keep(companies)
-        month = replace(month, companies=companies)
+        signals = Signals(contract, count_file(companies))
+        month = replace(month, companies=companies, signals=signals)
         while wanted:
             unbuilt = {product.table for product in wanted}
             ready = [product for product in wanted if unbuilt.isdisjoint(product.also_reads)]

@@ -7,25 +7,22 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.gold.product import Month
-from registry_lakehouse.gold.products import address_hotspots
+from registry_lakehouse.gold.products import address_hotspots, dim_company
+from registry_lakehouse.gold.signals import Signals, count_file
 
 TODAY = dt.date(2026, 3, 2)
 
-_TEXT = (
-    "status address_line postal_code city municipality_code town_id town_name region nace_code "
-    "nace_revision nace_section end_reason"
-)
+_TYPES = {
+    "string": pa.string(),
+    "boolean": pa.bool_(),
+    "date": pa.date32(),
+    "double": pa.float64(),
+    "int": pa.int64(),
+    "bigint": pa.int64(),
+}
 _SCHEMA = pa.schema(
-    [(name, pa.string()) for name in _TEXT.split()]
-    + [
-        (n, pa.int64())
-        for n in ("company_key", "town_population", "employees_min", "employees_max")
-    ]
-    + [(n, pa.date32()) for n in ("registration_date", "closure_date", "valid_from", "valid_to")]
-    + [
-        (f"is_{name}", pa.bool_())
-        for name in ("dormant", "facing_strike_off", "foreign_address", "natural_person")
-    ]
+    [(column.name, _TYPES[column.type]) for column in dim_company.TABLE.columns]
+    + [("valid_from", pa.date32()), ("valid_to", pa.date32()), ("end_reason", pa.string())]
 )
 
 
@@ -66,7 +63,8 @@ def month_of(spark, contract, rows, today=TODAY):
     holds = (F.col("valid_from") <= today) & (F.col("is_current") | (F.col("valid_to") > today))
     companies = versions.where(holds).drop("valid_from", "valid_to", "is_current", "end_reason")
     lake = _Hotspots(spark)
-    lake.month = Month(lake, contract, today.replace(day=1), today, companies, versions)
+    signals = Signals(contract, count_file(companies))
+    lake.month = Month(lake, signals, today.replace(day=1), today, companies, versions)
     return lake.month
 
 

@@ -4,7 +4,13 @@ from typing import get_args
 from registry_lakehouse.contracts import Signal
 from registry_lakehouse.gold.coverage import INSIGHTS, coverage
 from registry_lakehouse.gold.product import all_products
-from registry_lakehouse.gold.products import insight_coverage
+from registry_lakehouse.gold.products import (
+    demography,
+    distress,
+    field_coverage,
+    insight_coverage,
+    operating_companies,
+)
 from registry_lakehouse_tests.gold.months import built, contract_of, month_of, units
 
 
@@ -65,3 +71,55 @@ def test_a_seventh_country_that_declares_nothing_has_rows_only_where_it_is_cover
     assert levels == dict.fromkeys(INSIGHTS, "excluded") | {"demography": "partly"}
     builds = {product.table.name: product.build for product in all_products()}
     assert [insight for insight in INSIGHTS if builds[insight](month) is not None] == ["demography"]
+
+
+def reasons(month):
+    excluded = built(insight_coverage, month, "insight", "coverage", "reason")
+    return {insight: reason for insight, (level, reason) in excluded.items() if level == "excluded"}
+
+
+def test_a_field_says_whether_the_register_the_side_file_or_the_file_lacks_it(spark, contracts):
+    rows = units(3, registration_date="2020-01-01") + units(status="liquidation")
+    month = month_of(spark, contracts.as_loaded("EE", ()), rows)
+    fields = built(field_coverage, month, "field", "filled", "companies", "share", "reason")
+
+    assert fields["registration_date"] == (3, 4, 0.75, None)
+    assert fields["postal_code"] == (0, 4, 0.0, "This file has no postcodes.")
+    assert fields["address_line"][3] == "This file has no street addresses."
+    assert fields["employees_min"][3] == "The register does not publish headcounts."
+    assert "side file ee_activities" in fields["nace_section"][3]
+    assert all(reason for filled, *_, reason in fields.values() if not filled)
+    assert reasons(month)["operating_companies"] == (
+        "The register does not publish which companies are dormant or facing strike-off. "
+        "This file has no street addresses."
+    )
+    assert operating_companies.build(month) is None
+
+
+def test_an_extract_of_live_companies_has_no_deaths_survival_or_distress(spark):
+    live = {"registration_date": "2020-01-01", "is_facing_strike_off": False}
+    month = month_of(spark, "IE", units(5, address_line="1 Mill Road", **live))
+
+    assert reasons(month)["cohort_survival"].startswith("This file has no closed units.")
+    assert reasons(month)["distress"] == (
+        "This file has no companies that are in liquidation, insolvent or facing strike-off."
+    )
+    assert built(demography, month, "year", "deaths", "births_are_undercounted") == {
+        2020: (None, True)
+    }
+    columns = "facing_strike_off", "at_hotspot"
+    assert built(operating_companies, month, "active_companies", *columns) == {5: (None, 0)}
+
+
+def test_one_kind_of_distress_makes_the_others_true_zeros(spark):
+    month = month_of(spark, "IE", units(3) + units(status="liquidation"))
+    columns = "in_liquidation", "insolvent", "facing_strike_off"
+    assert built(distress, month, "live_companies", *columns) == {4: (1, 0, 0)}
+
+
+def test_stray_values_are_not_usable_and_a_minority_is_named(spark):
+    rows = [*units(150), *units(50, employees_min=3), *units(address_line="1 Mill Road")]
+    found = built(insight_coverage, month_of(spark, "ES", rows), "insight", "coverage", "reason")
+    assert found["address_hotspots"] == ("excluded", "This file has almost no street addresses.")
+    assert found["employment"][0] == "partly"
+    assert "headcounts for only 25%" in found["employment"][1]

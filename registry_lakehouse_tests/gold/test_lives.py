@@ -1,9 +1,11 @@
 """Demography and cohort survival. Today is 2 March 2026; the first snapshot was 2 November 2025."""
 
 import datetime as dt
+from collections import defaultdict
 
 from registry_lakehouse.gold.product import Month
 from registry_lakehouse.gold.products import cohort_survival, demography
+from registry_lakehouse.gold.signals import Signals
 from registry_lakehouse.pipeline.work import writing
 from registry_lakehouse_tests.gold.months import built, contract_of, month_of, units
 from registry_lakehouse_tests.support.registers import estonian, estonian_code
@@ -98,9 +100,8 @@ def test_a_rejected_row_neither_dies_nor_leaves(workshop):
     with writing(workshop.settings) as work:
         history = work.history("EE")
         companies, versions = history.as_of(today), history.versions()
-        month = Month(
-            work.lake, contract_of("EE"), today.replace(day=1), today, companies, versions
-        )
+        signals = Signals(contract_of("EE"), defaultdict(lambda: 1))
+        month = Month(work.lake, signals, today.replace(day=1), today, companies, versions)
         assert built(demography, month, "year", *EVENTS) == {
             2014: (10, None, None),
             2026: (0, None, 1),

@@ -3,6 +3,7 @@
 import datetime as dt
 import io
 import re
+from collections import defaultdict
 from contextlib import contextmanager, redirect_stdout
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ from registry_lakehouse.bronze.tables import bronze_table
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.geocode.gazetteer import build_gazetteer
 from registry_lakehouse.geocode.stage import place_locations
+from registry_lakehouse.gold import stage as gold_stage
 from registry_lakehouse.gold.product import all_products
 from registry_lakehouse.gold.stage import build_gold
 from registry_lakehouse.lake.ledger import Ledger, Step
@@ -80,7 +82,9 @@ class PlanningLake:
 
 
 @pytest.fixture
-def planning(spark, settings):
+def planning(spark, settings, monkeypatch):
+    # The stand-in rows are all null, and no insight is built from a file that tells nothing.
+    monkeypatch.setattr(gold_stage, "count_file", lambda _: defaultdict(lambda: 1))
     return PlanningLake(spark, settings.root_path)
 
 

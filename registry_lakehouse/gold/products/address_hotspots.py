@@ -31,7 +31,7 @@ _LABELS = ("address", "postal_code", "town_id", "town_name")
 
 
 def build(month: Month) -> DataFrame | None:
-    if is_excluded(TABLE.name, month.contract):
+    if is_excluded(TABLE.name, month.signals):
         return None
     lines = (
         month.companies.where(is_active() & has_address())

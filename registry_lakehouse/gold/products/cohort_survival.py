@@ -45,7 +45,7 @@ _COUNTS = ("units", "survivors", "undated_closures")
 
 
 def build(month: Month) -> DataFrame | None:
-    if is_excluded(TABLE.name, month.contract):
+    if is_excluded(TABLE.name, month.signals):
         return None
     today, born = F.lit(month.snapshot_date), F.col("registration_date")
     # Null for a closure without a date.

@@ -3,7 +3,6 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from registry_lakehouse.gold.counts import SECTION, if_told
-from registry_lakehouse.gold.coverage import dates_closures, tells
 from registry_lakehouse.gold.product import Month, Product
 from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
@@ -18,7 +17,7 @@ TABLE = Table(
         Column("year", "int", "Null for births and deaths with no date, or one in the future."),
         SECTION,
         Column("births", "bigint", "Units registered in the year. Null without legal dates."),
-        Column("deaths", "bigint", "Legal closures. Null unless the register keeps closed units."),
+        Column("deaths", "bigint", "Legal closures. Null unless the file has closed units."),
         Column(
             "entered_file",
             "bigint",
@@ -45,8 +44,8 @@ _LIFE = ("nace_section", "status", "registration_date", "closure_date")
 
 
 def build(month: Month) -> DataFrame:
-    contract, today = month.contract, F.lit(month.snapshot_date)
-    has_dates, has_deaths = tells(contract, "legal_dates"), dates_closures(contract)
+    tells, today = month.signals.tells, F.lit(month.snapshot_date)
+    has_dates, has_deaths = tells("legal_dates"), tells("legal_dates", "closure_dates")
     known = month.versions.where(F.col("valid_from") <= today)
 
     units = month.companies.select("company_key", *_LIFE).unionByName(
@@ -88,7 +87,8 @@ def build(month: Month) -> DataFrame:
     if not has_dates:
         # Those in the first snapshot did not enter: they were there already.
         events = events.where(was_watched)
-    is_undercounted = (F.make_date(year, F.lit(1), F.lit(1)) < first_snapshot) & (not has_deaths)
+    lacks_closed = not tells("closed_units")
+    is_undercounted = (F.make_date(year, F.lit(1), F.lit(1)) < first_snapshot) & lacks_closed
     return events.select(
         "year",
         "nace_section",

@@ -2,7 +2,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from registry_lakehouse.gold.counts import SECTION, count_where, if_told, ratio
-from registry_lakehouse.gold.coverage import is_excluded, tells
+from registry_lakehouse.gold.coverage import is_excluded
 from registry_lakehouse.gold.product import Month, Product
 from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
 
@@ -10,7 +10,7 @@ TABLE = Table(
     "gold",
     "distress",
     "The share of live companies in liquidation, insolvent or facing strike-off, by section. "
-    "What a register does not tell is null.",
+    "What a register or its file does not tell is null.",
     (
         COUNTRY_CODE,
         MONTH,
@@ -30,13 +30,13 @@ TABLE = Table(
 
 
 def build(month: Month) -> DataFrame | None:
-    contract, status = month.contract, F.col("status")
-    if is_excluded(TABLE.name, contract):
+    tells, status = month.signals.tells, F.col("status")
+    if is_excluded(TABLE.name, month.signals):
         return None
     signals = {
-        "in_liquidation": (tells(contract, "liquidation"), status == "liquidation"),
-        "insolvent": (tells(contract, "insolvency"), status == "insolvency"),
-        "facing_strike_off": (tells(contract, "strike_off"), F.col("is_facing_strike_off")),
+        "in_liquidation": (tells("liquidation"), status == "liquidation"),
+        "insolvent": (tells("insolvency"), status == "insolvency"),
+        "facing_strike_off": (tells("strike_off"), F.col("is_facing_strike_off")),
     }
     counts = (if_told(told, count_where(shows)).alias(n) for n, (told, shows) in signals.items())
     return (

@@ -30,7 +30,7 @@ TABLE = Table(
 
 
 def build(month: Month) -> DataFrame | None:
-    if is_excluded(TABLE.name, month.contract):
+    if is_excluded(TABLE.name, month.signals):
         return None
     low, high = F.col("employees_min"), F.col("employees_max")
     open_ended = count_where(low.isNotNull() & high.isNull())

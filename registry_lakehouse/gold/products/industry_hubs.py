@@ -63,12 +63,12 @@ TABLE = Table(
 
 
 def build(month: Month) -> DataFrame | None:
-    if is_excluded(TABLE.name, month.contract):
+    if is_excluded(TABLE.name, month.signals):
         return None
     group = [*(column.name for column in _TOWN), "nace_revision"]
     code = F.col("nace_code")
     fishing_class = F.when(code.isin(*FISHING_CLASS_LABELS), code)
-    can_tell = not is_excluded(operating_companies.TABLE.name, month.contract)
+    can_tell = not is_excluded(operating_companies.TABLE.name, month.signals)
     by_class = (
         active_with_signals(at_workplaces(month), *group, "nace_code")
         .where(F.col("town_id").isNotNull() & code.isNotNull())

@@ -1,7 +1,7 @@
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from registry_lakehouse.gold.coverage import INSIGHTS, coverage
+from registry_lakehouse.gold.coverage import INSIGHTS
 from registry_lakehouse.gold.product import Month, Product
 from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
 
@@ -21,7 +21,7 @@ TABLE = Table(
 
 
 def build(month: Month) -> DataFrame:
-    found = {insight: coverage(insight, month.contract) for insight in INSIGHTS}
+    found = {insight: judge(month.signals) for insight, judge in INSIGHTS.items()}
     rows = [{"insight": name, "coverage": c.level, "reason": c.reason} for name, c in found.items()]
     return month.lake.spark.createDataFrame(pa.Table.from_pylist(rows))
 

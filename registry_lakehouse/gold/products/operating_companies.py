@@ -9,7 +9,7 @@ from registry_lakehouse.gold.counts import (
     position_columns,
     ratio,
 )
-from registry_lakehouse.gold.coverage import gives_addresses, is_excluded, tells
+from registry_lakehouse.gold.coverage import is_excluded
 from registry_lakehouse.gold.operating import active_with_signals
 from registry_lakehouse.gold.product import Month, Product
 from registry_lakehouse.gold.products import address_hotspots
@@ -27,7 +27,7 @@ TABLE = Table(
         MONTH,
         *_GROUP,
         ACTIVE,
-        Column("dormant", "bigint", "Those that are dormant. Null where the register can't tell."),
+        Column("dormant", "bigint", "Those that are dormant. Null where the file can't tell."),
         Column("facing_strike_off", "bigint", "Those facing strike-off. Null likewise."),
         Column("at_hotspot", "bigint", "Those at one of `address_hotspots`. Null likewise."),
         Column("operating_companies", "bigint", "Those with none of these signals, which overlap."),
@@ -38,17 +38,15 @@ TABLE = Table(
 
 
 def build(month: Month) -> DataFrame | None:
-    contract = month.contract
-    if is_excluded(TABLE.name, contract):
+    tells = month.signals.tells
+    if is_excluded(TABLE.name, month.signals):
         return None
     group = [column.name for column in _GROUP]
     counts = {
         "active_companies": F.count("*"),
-        "dormant": if_told(tells(contract, "dormancy"), count_where(F.col("dormant"))),
-        "facing_strike_off": if_told(
-            tells(contract, "strike_off"), count_where(F.col("striking_off"))
-        ),
-        "at_hotspot": if_told(gives_addresses(contract), count_where(F.col("at_hotspot"))),
+        "dormant": if_told(tells("dormancy"), count_where(F.col("dormant"))),
+        "facing_strike_off": if_told(tells("strike_off"), count_where(F.col("striking_off"))),
+        "at_hotspot": if_told(tells("addresses"), count_where(F.col("at_hotspot"))),
         "operating_companies": count_where(F.col("operates")),
     }
     return (

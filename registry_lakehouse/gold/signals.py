@@ -1,0 +1,148 @@
+"""What one month's data can tell: the contract's promises, held against the file that loaded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from registry_lakehouse.contracts import Contract
+from registry_lakehouse.geocode.tables import POSITION_COLUMNS
+from registry_lakehouse.gold.counts import count_where
+from registry_lakehouse.lake.results import small_result
+from registry_lakehouse.silver.tables import ATTRIBUTES
+
+FIELDS = tuple(c.name for c in (*ATTRIBUTES, *POSITION_COLUMNS) if not c.name.startswith("grid_"))
+
+# Below this share, the few rows with a value are strays and say nothing of the rest.
+USABLE_SHARE = 0.01
+# Below this share, an insight says how many have a value.
+_AMPLE_SHARE = 0.5
+
+Topic = Literal[
+    "closed_units",
+    "legal_dates",
+    "closure_dates",
+    "activity",
+    "headcount",
+    "addresses",
+    "towns",
+    "dormancy",
+    "strike_off",
+    "liquidation",
+    "insolvency",
+]
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    what: str
+    # Two of `count_file`'s counts: the rows that show it, and those that could.
+    part: str
+    whole: str = "companies"
+
+
+_EVIDENCE: dict[Topic, _Evidence] = {
+    "closed_units": _Evidence("closed units", "closed"),
+    "legal_dates": _Evidence("registration dates", "registration_date"),
+    "closure_dates": _Evidence("closure dates", "closure_date", "closed"),
+    "activity": _Evidence("activity codes", "active_coded", "active"),
+    "headcount": _Evidence("headcounts", "active_staffed", "active"),
+    "addresses": _Evidence("street addresses", "address_line", "entities"),
+    "towns": _Evidence("addresses that could be placed in a town", "town_id"),
+}
+
+# States that are rare even in a whole register, so one row is evidence enough. A file that shows
+# any kind of distress has not been filtered by status, and its other kinds are true zeros.
+STATES: dict[Topic, tuple[str, str]] = {
+    "dormancy": ("dormant", "dormant"),
+    "liquidation": ("in liquidation", "distressed"),
+    "insolvency": ("insolvent", "distressed"),
+    "strike_off": ("facing strike-off", "distressed"),
+}
+
+
+def count_file(companies: DataFrame) -> dict[str, int]:
+    """In one pass: how many rows fill each of `FIELDS`, and the counts that judge each topic."""
+    status = F.col("status")
+    is_active = status == "active"
+    conditions = {
+        "status": status != "unknown",
+        "geo_precision": F.col("geo_precision") != "none",
+        "active": is_active,
+        "closed": status == "closed",
+        "distressed": status.isin("liquidation", "insolvency") | F.col("is_facing_strike_off"),
+        "dormant": F.col("is_dormant"),
+        "entities": ~F.col("is_natural_person").eqNullSafe(True),
+        "active_coded": is_active & F.col("nace_code").isNotNull(),
+        "active_staffed": is_active & F.col("employees_min").isNotNull(),
+    }
+    counts = {"companies": F.count("*")} | {field: F.count(field) for field in FIELDS}
+    counts |= {name: count_where(condition) for name, condition in conditions.items()}
+    return small_result(companies.agg(*(n.alias(name) for name, n in counts.items())))[0]
+
+
+@dataclass(frozen=True)
+class Signals:
+    """`contract` is the register's as it was loaded, and `counts` are from `count_file`."""
+
+    contract: Contract
+    counts: Mapping[str, int]
+
+    def tells(self, *topics: Topic) -> bool:
+        return not any(map(self.why_not, topics))
+
+    def why_not(self, topic: Topic) -> str | None:
+        """A sentence that blames the register, a side file or this file. None if it is known."""
+        if topic == "closure_dates":
+            unknown = self.why_not("closed_units") or self._unpublished("legal_dates")
+            return unknown or self._absent(topic)
+        return self._unpublished(topic) or self._absent(topic)
+
+    def why_thin(self, topic: Topic) -> str | None:
+        """A sentence, if the topic is known for only a minority."""
+        evidence = _EVIDENCE[topic]
+        share = self._share(evidence)
+        if self.tells(topic) and share < _AMPLE_SHARE:
+            return f"This file has {evidence.what} for only {share:.0%} of the units concerned."
+        return None
+
+    def why_no_side_file(self, signal: str, what: str) -> str | None:
+        lacks = {str(name): source for name, source in self.contract.lacks.items()}
+        if signal not in lacks:
+            return None
+        return f"The side file {lacks[signal]}, which gives {what}, was not loaded for this month."
+
+    def why_no_owners(self) -> str | None:
+        return self.why_no_side_file("owners", "the sites' owners")
+
+    def _unpublished(self, topic: Topic) -> str | None:
+        if topic == "towns":
+            return None
+        if topic == "addresses":
+            if missing := self.why_no_owners():
+                return f"{missing} Any site may be a person's home, so no address is kept."
+            if self.contract.house_number is None:
+                return "No street addresses are read from this register."
+            return None
+        if topic in self.contract.publishes:
+            return None
+        what = (
+            f"which companies are {STATES[topic][0]}" if topic in STATES else _EVIDENCE[topic].what
+        )
+        return self.why_no_side_file(topic, what) or f"The register does not publish {what}."
+
+    def _absent(self, topic: Topic) -> str | None:
+        if topic in STATES:
+            state, count = STATES[topic]
+            return None if self.counts[count] else f"This file has no companies that are {state}."
+        evidence = _EVIDENCE[topic]
+        if (share := self._share(evidence)) >= USABLE_SHARE:
+            return None
+        if topic == "activity" and not share and self.counts["activity_code"]:
+            return "This file has no NACE codes for active companies."
+        return f"This file has {'almost no' if share else 'no'} {evidence.what}."
+
+    def _share(self, evidence: _Evidence) -> float:
+        return self.counts[evidence.part] / max(self.counts[evidence.whole], 1)
