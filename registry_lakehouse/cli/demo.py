@@ -9,8 +9,7 @@ import typer
 
 from registry_lakehouse.cli.console import progress
 from registry_lakehouse.cli.landing import land_files
-from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.settings import ENV_PREFIX, load_settings
+from registry_lakehouse.settings import load_settings
 
 commands = typer.Typer()
 
@@ -24,7 +23,8 @@ The synthetic lake is in {root}. Where to look:
   registry-lakehouse status
   registry-lakehouse sql "SELECT town_name, active_companies FROM gold.map_by_town \
 WHERE month = DATE '{month}' ORDER BY 2 DESC LIMIT 10"
-  registry-lakehouse ui"""
+  registry-lakehouse ui
+Real data needs a lake of its own: set REGISTRY_LAKEHOUSE_ROOT to a new folder."""
 
 
 @commands.command()
@@ -32,15 +32,12 @@ def demo() -> None:
     """Make synthetic registers for three months, run everything, and say where to look."""
     from registry_lakehouse import synthetic
     from registry_lakehouse.cli.catching_up import catch_up
+    from registry_lakehouse.ingest.real_data import check_kind
     from registry_lakehouse.pipeline.plan import Plan
 
     settings = load_settings()
+    check_kind(settings.root_path, synthetic=True)
     landed = [snapshot for snapshots in Plan(settings).landed.values() for snapshot in snapshots]
-    if not all(snapshot.manifest.synthetic for snapshot in landed):
-        raise LakehouseError(
-            f"The lake at {settings.root} holds real data, which the demo would spoil. "
-            f"Set {ENV_PREFIX}ROOT to another folder."
-        )
     # A demo that was begun in an earlier month is finished, not shifted.
     last_month = None
     if landed:

@@ -8,13 +8,14 @@ from typing import Annotated
 import typer
 
 from registry_lakehouse.cli.console import progress, tell
-from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.errors import LakehouseError, RefusedError
 from registry_lakehouse.settings import Settings, load_settings
 
 commands = typer.Typer()
 
 AllowSmaller = Annotated[
-    bool, typer.Option("--allow-smaller", help="Take a file under half the previous one's size.")
+    bool,
+    typer.Option("--allow-smaller", help="Take a whole file under half the previous one's size."),
 ]
 
 
@@ -74,12 +75,7 @@ def land(
     allow_smaller: AllowSmaller = False,
 ) -> None:
     """Land local files as one snapshot."""
-    from registry_lakehouse.ingest.real_data import warning_if_mixed
-
-    settings = load_settings()
-    print(land_files(settings, source, files, date.date(), allow_smaller=allow_smaller))
-    if warning := warning_if_mixed(settings):
-        tell(warning)
+    print(land_files(load_settings(), source, files, date.date(), allow_smaller=allow_smaller))
 
 
 def land_files(
@@ -88,12 +84,10 @@ def land_files(
     from registry_lakehouse.contracts import load_contracts
     from registry_lakehouse.ingest import landing
     from registry_lakehouse.lake.identity import stamp_format
-    from registry_lakehouse.synthetic.marker import MARKER_FILE
 
     contract = load_contracts(settings.contracts)[source]
+    is_synthetic = _are_synthetic(files)
     stamp_format(settings.root_path)
-    # `generate` writes <folder>/<source>/<date>/<file>, and marks the folder.
-    is_synthetic = any((f.resolve().parent.parent.parent / MARKER_FILE).is_file() for f in files)
     with progress(f"landing {source}") as show:
         landed = landing.land(
             settings,
@@ -107,6 +101,19 @@ def land_files(
     if not landed.is_new:
         return f"Nothing landed: {source} already has these bytes, as of {landed.snapshot.date}."
     return f"Landed {source} of {date}{' (synthetic)' if is_synthetic else ''}."
+
+
+def _are_synthetic(files: Sequence[Path]) -> bool:
+    from registry_lakehouse.synthetic.marker import MARKER_FILE
+
+    # `generate` writes <folder>/<source>/<date>/<file>, and marks the folder.
+    kinds = {(f.resolve().parent.parent.parent / MARKER_FILE).is_file(): f for f in files}
+    if len(kinds) > 1:
+        raise RefusedError(
+            f"{kinds[True]} is synthetic and {kinds[False]} is not, and a lake holds only one "
+            "kind. Give the files of one release."
+        )
+    return True in kinds
 
 
 def byte_counter(show: Callable[[str], None]) -> Callable[[int, int | None], None]:

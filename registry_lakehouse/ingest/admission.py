@@ -9,24 +9,49 @@ from pydantic import ByteSize
 
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.errors import RefusedError
+from registry_lakehouse.ingest.named_dates import dates_in
 from registry_lakehouse.ingest.snapshots import PublishedFile, Snapshot
-from registry_lakehouse.settings import ENV_PREFIX, Settings
+from registry_lakehouse.settings import Settings
 
-MONTHS_AHEAD = 2
+SYNTHETIC_MONTHS_AHEAD = 2
+DAYS_FROM_NAME = 45
 
+_GIVE_THE_DAY = "Give --date as the day that the publisher released the file."
+_DATE_OR_NAME = (
+    "Correct --date to the day that the publisher released the file. If that is right and the "
+    "name is wrong, rename the file."
+)
 _PART = re.compile(r"(.*)part(\d{1,3})_(\d{1,3})(?!\d)", re.IGNORECASE)
 
 
-def check_date(settings: Settings, date: dt.date, today: dt.date) -> None:
+def check_date(
+    settings: Settings,
+    date: dt.date,
+    today: dt.date,
+    *,
+    synthetic: bool = False,
+    advice: str = _GIVE_THE_DAY,
+) -> None:
     if date.isoformat() < settings.first_month:
         raise RefusedError(
-            f"{date} is before the lake's first month, {settings.first_month}. Check the date, "
-            f"or set {ENV_PREFIX}FIRST_MONTH."
+            f"{date} is before the lake's first month, {settings.first_month}. {advice}"
         )
-    if (date.year - today.year) * 12 + date.month - today.month > MONTHS_AHEAD:
+    # Tomorrow has begun for a publisher east of UTC.
+    if not synthetic and date > today + dt.timedelta(days=1):
+        raise RefusedError(f"{date} is in the future: today is {today}. {advice}")
+    if (date.year - today.year) * 12 + date.month - today.month > SYNTHETIC_MONTHS_AHEAD:
+        raise RefusedError(f"{date} is more than {SYNTHETIC_MONTHS_AHEAD} months ahead. {advice}")
+
+
+def check_named_date(
+    name: str, date: dt.date, today: dt.date, *, advice: str = _DATE_OR_NAME
+) -> None:
+    """Of several dates in a name, one that is near is enough."""
+    nearest = min(dates_in(name, today), key=lambda named: named.days_from(date), default=None)
+    if nearest and nearest.days_from(date) > DAYS_FROM_NAME:
         raise RefusedError(
-            f"{date} is more than {MONTHS_AHEAD} months ahead. Give the day that the publisher "
-            "released the file."
+            f"The name {name} gives the date {nearest}, which is more than {DAYS_FROM_NAME} days "
+            f"from {date}. {advice}"
         )
 
 
@@ -86,5 +111,6 @@ def check_size(files: Sequence[PublishedFile], date: dt.date, landed: Sequence[S
         raise RefusedError(
             f"{', '.join(file.name for file in files)}: {size.human_readable()} is under half the "
             f"size of the snapshot of {comparable[-1].date} ({previous.human_readable()}), so "
-            "part of it may be missing. If it is right, repeat with --allow-smaller."
+            "it is probably cut off. Get it from the publisher again. --allow-smaller is only for "
+            "a file that you know to be whole, since every unit that it lacks counts as gone."
         )

@@ -9,7 +9,7 @@ from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest import storage
 from registry_lakehouse.ingest.fetch import Fetched, fetch_all
 from registry_lakehouse.ingest.geocoding.worker import sweep
-from registry_lakehouse.ingest.real_data import check_takes_real_data
+from registry_lakehouse.ingest.real_data import check_kind
 from registry_lakehouse.ingest.releases import is_due
 from registry_lakehouse.ingest.snapshots import list_snapshots
 from registry_lakehouse.settings import ENV_PREFIX, Settings, load_settings
@@ -32,7 +32,7 @@ def handler(event: dict[str, Any], context: object) -> dict[str, str]:
     sources = event.get("sources", list(contracts))
     if not isinstance(sources, list):
         raise LakehouseError('Give `sources` as a list, such as {"sources": ["ee_companies"]}.')
-    check_takes_real_data(settings)
+    check_kind(settings.root_path, synthetic=False)
     today = dt.datetime.now(dt.UTC).date()
     results: dict[str, Fetched | LakehouseError] = {}
     due = []

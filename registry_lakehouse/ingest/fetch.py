@@ -14,6 +14,8 @@ from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.ingest.web import AbsentError, Web, http_time
 from registry_lakehouse.settings import Settings
 
+_LAND_IT = "Check the address. If it is right, download the file and `land` it with its true date."
+
 
 @dataclass(frozen=True)
 class Fetched:
@@ -39,6 +41,9 @@ def fetch(
             try:
                 if intake.landed and _is_landed(web, offer, intake.landed[-1]):
                     return _unchanged(intake.landed[-1])
+                if offer.date and offer.date > today:
+                    # Before the download, which would be repeated every day.
+                    admission.check_date(settings, offer.date, today, advice=_LAND_IT)
                 arrivals = [
                     download.download(web, url, intake.files, offer.checksum, on_progress)
                     for url in offer.urls
@@ -50,7 +55,9 @@ def fetch(
             date = _release_date(settings, offer, arrivals, today)
             if same := intake.already_landed(arrivals, date):
                 return _unchanged(same)
-            admission.check_date(settings, date, today)
+            admission.check_date(settings, date, today, advice=_LAND_IT)
+            if url is not None:
+                admission.check_named_date(download.file_name(url), date, today, advice=_LAND_IT)
             snapshot = intake.commit(arrivals, intake.stage(arrivals, date, allow_smaller), date)
             return Fetched("landed", snapshot, f"{contract.source}: landed the release of {date}.")
     message = f"{contract.source}: the release of {today:%Y-%m} is not out yet."

@@ -26,7 +26,10 @@ _SIGNATURES: dict[bytes, Format] = {
     b"\x1f\x8b": "gzip",
     b"PAR1": "parquet",
 }
-_SPREADSHEET = "is a spreadsheet. Save it as CSV and land that, or land the publisher's own file."
+_SPREADSHEET = (
+    "is a spreadsheet, which may have lost rows and leading zeros. Land the publisher's own file. "
+    "Save this one as CSV only if it is whole and you have no other."
+)
 _UNPACK = "Unpack it and land the data file that is inside."
 _TOO_MANY_MEMBERS = f"holds more than the limit of {limits.ZIP_MEMBERS:,} files. {_UNPACK}"
 _NEVER_DATA = {

@@ -18,6 +18,7 @@ from registry_lakehouse.contracts import Contract
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest import admission, formats, storage
 from registry_lakehouse.ingest.limits import MIB
+from registry_lakehouse.ingest.real_data import check_kind
 from registry_lakehouse.ingest.snapshots import (
     MANIFEST,
     SUPERSEDED,
@@ -25,6 +26,7 @@ from registry_lakehouse.ingest.snapshots import (
     PublishedFile,
     Snapshot,
     StoredFile,
+    has_damaged_manifest,
     list_snapshots,
     snapshot_folder,
 )
@@ -61,11 +63,15 @@ def land(
     on_progress: OnProgress | None = None,
 ) -> Landed:
     """Land local files as one snapshot, unless it is there already."""
-    admission.check_date(settings, date, dt.datetime.now(dt.UTC).date())
+    today = dt.datetime.now(dt.UTC).date()
     versions = [_version(path) for path in files]
+    check_kind(settings.root_path, synthetic=synthetic)
+    admission.check_date(settings, date, today, synthetic=synthetic)
+    for path in files:
+        admission.check_named_date(path.name, date, today)
     admission.check_names(contract, [safe_name(path.name) for path in files])
     progress = _Progress(sum(size for size, _ in versions), on_progress)
-    with receiving(settings, contract) as intake:
+    with receiving(settings, contract, mending=date) as intake:
         arrivals = [_hash(path, progress.hashed) for path in files]
         if same := intake.already_landed(arrivals, date):
             progress.finish()
@@ -89,18 +95,29 @@ _thread_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 @contextmanager
-def receiving(settings: Settings, contract: Contract) -> Iterator["Intake"]:
-    """Sole use of a source's landing, and a staging folder that is empty before and after."""
-    root = settings.root_path
-    staging = root / "_incoming" / contract.source
+def _alone(root: UPath, name: str) -> Iterator[None]:
     with (
-        _thread_locks[str(staging)],
-        storage.explaining_faults(root),
-        locks.hold(root, f"landing-{contract.source}", wait_seconds=LOCK_WAIT_SECONDS),
+        _thread_locks[f"{root}/{name}"],
+        locks.hold(root, f"landing-{name}", wait_seconds=LOCK_WAIT_SECONDS),
     ):
+        yield
+
+
+@contextmanager
+def receiving(
+    settings: Settings, contract: Contract, mending: dt.date | None = None
+) -> Iterator["Intake"]:
+    """Sole use of a source's landing, and a staging folder that is empty before and after.
+
+    A damaged manifest stops it, unless the snapshot of `mending` is to replace one.
+    """
+    root, source = settings.root_path, contract.source
+    staging = root / "_incoming" / source
+    with storage.explaining_faults(root), _alone(root, source):
         storage.clear(staging)
         try:
-            yield Intake(root, contract, staging, list_snapshots(root, contract.source))
+            mends = mending is not None and has_damaged_manifest(root, source, mending)
+            yield Intake(root, contract, staging, list_snapshots(root, source, skip_damaged=mends))
         finally:
             storage.clear(staging)
 
@@ -171,8 +188,11 @@ class Intake:
             earlier = self._stage_manifest(replaced.manifest, SUPERSEDED)
             moves[earlier] = folder / replaced.manifest.sha256[:12] / SUPERSEDED
         moves[self._stage_manifest(manifest, MANIFEST)] = folder / MANIFEST
-        for source, target in moves.items():
-            storage.move(source, target)
+        # Another source may have been the lake's first while these files were being checked.
+        with _alone(self.root, "all-sources"):
+            check_kind(self.root, synthetic=synthetic)
+            for source, target in moves.items():
+                storage.move(source, target)
         (folder / manifest.sha256[:12] / SUPERSEDED).unlink(missing_ok=True)
         return Snapshot(manifest, folder)
 

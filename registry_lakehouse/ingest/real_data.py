@@ -1,46 +1,47 @@
-"""Keeping publishers' files and synthetic ones apart."""
+"""A lake holds publishers' files or synthetic ones, never both."""
 
-from contextlib import suppress
+from upath import UPath
 
-from registry_lakehouse.contracts import load_contracts
-from registry_lakehouse.errors import LakehouseError, RefusedError
-from registry_lakehouse.ingest.snapshots import Snapshot, list_snapshots
+from registry_lakehouse.errors import RefusedError
+from registry_lakehouse.ingest.snapshots import Snapshot, all_snapshots
 from registry_lakehouse.ingest.storage import explaining_faults
 from registry_lakehouse.lake.identity import check_format, stamp_format
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 
 
 def prepare_for_real_data(settings: Settings) -> None:
-    check_takes_real_data(settings)
+    check_kind(settings.root_path, synthetic=False)
     with explaining_faults(settings.root_path):
         stamp_format(settings.root_path)
 
 
-def check_takes_real_data(settings: Settings) -> None:
-    if any(snapshot.manifest.synthetic for snapshot in _landed(settings)):
+def check_kind(root: UPath, *, synthetic: bool) -> None:
+    """Refuse data of one kind if the lake holds any of the other."""
+    with explaining_faults(root):
+        check_format(root)
+        landed = all_snapshots(root)
+    invented = [snapshot for snapshot in landed if snapshot.manifest.synthetic]
+    real = [snapshot for snapshot in landed if not snapshot.manifest.synthetic]
+    if invented and real:
+        raise RefusedError(_mixed(root, min(invented, real, key=len)))
+    if synthetic and real:
         raise RefusedError(
-            f"The lake at {settings.root} holds synthetic data, and real registers would join its "
-            f"history. Set {ENV_PREFIX}ROOT to another folder, or delete that lake first."
+            f"The lake at {root} holds real data, so it takes no synthetic files. Give them a "
+            f"lake of their own: set {ENV_PREFIX}ROOT to a new folder, such as ./demo-lakehouse."
+        )
+    if invented and not synthetic:
+        raise RefusedError(
+            f"The lake at {root} holds synthetic data, so it takes only files in a folder that "
+            f"`generate` wrote. Give real data a lake of its own: set {ENV_PREFIX}ROOT to a new "
+            "folder, such as ~/registers."
         )
 
 
-def warning_if_mixed(settings: Settings) -> str | None:
-    """Not an error, since an edited copy of a generated file looks like a real one."""
-    if len({snapshot.manifest.synthetic for snapshot in _landed(settings)}) < 2:
-        return None
+def _mixed(root: UPath, fewer: list[Snapshot]) -> str:
+    kind = "synthetic" if fewer[0].manifest.synthetic else "real"
+    listed = ", ".join(f"{snapshot.source} of {snapshot.date}" for snapshot in fewer)
     return (
-        f"Warning: the lake at {settings.root} now holds both synthetic files and others. All of "
-        f"it is labelled synthetic, and nothing is fetched into it. Give real data its own "
-        f"{ENV_PREFIX}ROOT."
+        f"The lake at {root} holds both synthetic and real data, so it takes no more of either. "
+        f"Set {ENV_PREFIX}ROOT to a new folder, or set one kind aside with `registry-lakehouse "
+        f"withdraw SOURCE --date DATE`. The {kind} snapshots are: {listed}."
     )
-
-
-def _landed(settings: Settings) -> list[Snapshot]:
-    landed: list[Snapshot] = []
-    with explaining_faults(settings.root_path):
-        check_format(settings.root_path)
-        for source in load_contracts(settings.contracts):
-            # One source's damaged manifest is reported by its own fetch, and stops no other.
-            with suppress(LakehouseError):
-                landed += list_snapshots(settings.root_path, source)
-    return landed

@@ -16,6 +16,10 @@ SUPERSEDED = "_superseded.json"
 Format = Literal["text", "zip", "gzip", "parquet"]
 
 
+class DamagedManifestError(LakehouseError):
+    """A manifest cannot be parsed."""
+
+
 class PublishedFile(BaseModel, frozen=True):
     """A file as the publisher sent it."""
 
@@ -88,15 +92,43 @@ def snapshot_folder(root: UPath, source: str, date: dt.date) -> UPath:
     return root / "landing" / source / f"ingest_date={date}"
 
 
-def list_snapshots(root: UPath, source: str) -> list[Snapshot]:
+def list_snapshots(root: UPath, source: str, *, skip_damaged: bool = False) -> list[Snapshot]:
     """The source's snapshots, oldest first."""
     folder = root / "landing" / source
     if folder.protocol == "s3":
         manifests = _download_manifests(folder)
     else:
         manifests = {path: path.read_bytes() for path in folder.glob(f"ingest_date=*/{MANIFEST}")}
-    snapshots = (parse_manifest(path, content) for path, content in manifests.items())
+    snapshots = []
+    for path, content in manifests.items():
+        try:
+            snapshots.append(parse_manifest(path, content))
+        except DamagedManifestError:
+            if not skip_damaged:
+                raise
     return sorted(snapshots, key=lambda snapshot: snapshot.date)
+
+
+def all_snapshots(root: UPath) -> list[Snapshot]:
+    """Of every source, with a contract or not. A damaged manifest stops only its own source."""
+    root.fs.invalidate_cache()
+    try:
+        folders = root.fs.ls((root / "landing").path, detail=False)
+    except FileNotFoundError:
+        return []
+    sources = sorted(folder.rpartition("/")[2] for folder in folders)
+    return [s for source in sources for s in list_snapshots(root, source, skip_damaged=True)]
+
+
+def has_damaged_manifest(root: UPath, source: str, date: dt.date) -> bool:
+    path = snapshot_folder(root, source, date) / MANIFEST
+    try:
+        parse_manifest(path, path.fs.cat_file(path.path))
+    except DamagedManifestError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
 
 
 # Each manifest's ETag and content, by its key.
@@ -121,7 +153,7 @@ def parse_manifest(path: UPath, content: bytes) -> Snapshot:
     try:
         return Snapshot(Manifest.model_validate_json(content), path.parent)
     except ValidationError:
-        raise LakehouseError(
-            f"The manifest {path} is damaged. Restore it from a backup, or delete it and land "
-            "that snapshot's files again."
+        raise DamagedManifestError(
+            f"The manifest {path} is damaged. Restore it from a backup, or `land` that "
+            "snapshot's files again under the same date, which writes it anew."
         ) from None

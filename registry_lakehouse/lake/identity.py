@@ -58,7 +58,7 @@ def table_layout(settings: Settings) -> Layout:
     if settings.clustering not in (None, layout.clustered):
         raise LakehouseError(
             f"The lake at {settings.root} was made {'with' if layout.clustered else 'without'} "
-            f"clustering, and that cannot change. Unset {ENV_PREFIX}CLUSTERING, or use a new root."
+            f"clustering, and that cannot change. Unset {ENV_PREFIX}CLUSTERING."
         )
     return layout
 
@@ -76,7 +76,8 @@ def check_readable(settings: Settings) -> None:
     if settings.engine == "databricks" and not stored.catalog:
         raise LakehouseError(
             f"The tables of the lake at {settings.root} are under its root, not in a catalog. "
-            "For Databricks, copy its landing folder to a new root and `run` there."
+            f"Set {ENV_PREFIX}ENGINE to embedded or spark. Databricks needs a new root, which "
+            "knows nothing of this lake's erasures and opt-outs."
         )
     if settings.engine == "databricks" and settings.databricks_catalog not in (
         None,
@@ -84,7 +85,7 @@ def check_readable(settings: Settings) -> None:
     ):
         raise LakehouseError(
             f"The tables of the lake at {settings.root} are in the catalog {stored.catalog}. "
-            f"Set {ENV_PREFIX}DATABRICKS_CATALOG to that, or use a new root."
+            f"Set {ENV_PREFIX}DATABRICKS_CATALOG to that."
         )
 
 

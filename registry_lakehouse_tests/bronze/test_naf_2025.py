@@ -32,6 +32,7 @@ def activity(suffix, old, new, is_recoded):
 
 
 def load(workshop, date, write, is_recoded):
+    workshop.synthetic = True
     owners, sites = [], []
     for n, (old, new, _) in enumerate(ACTIVE):
         owners.append(french_owner(n, **activity("UniteLegale", old, new, is_recoded)))

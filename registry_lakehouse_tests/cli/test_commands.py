@@ -63,7 +63,9 @@ def test_generated_files_land_as_synthetic(ask, tmp_path):
 
     real = str(write_file(tmp_path / "gb.csv", "gb_companies", [british(1)]))
     mixing = CliRunner().invoke(app, ["land", "gb_companies", real, "--date", "2026-01-03"])
-    assert "both synthetic files and others" in mixing.stderr
+    assert "holds synthetic data" in str(mixing.exception)
+    both = CliRunner().invoke(app, ["land", EE, str(path), real, "--date", path.parent.name])
+    assert f"is synthetic and {real} is not" in str(both.exception)
 
 
 def test_an_old_months_failed_gold_holds_up_no_later_month(workshop, ask, monkeypatch):

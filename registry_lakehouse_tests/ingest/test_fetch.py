@@ -12,6 +12,7 @@ from registry_lakehouse.errors import LakehouseError, RefusedError
 from registry_lakehouse.ingest import limits
 from registry_lakehouse.ingest.aws_lambda import handler
 from registry_lakehouse.ingest.fetch import fetch, fetch_all
+from registry_lakehouse.ingest.landing import land
 from registry_lakehouse.ingest.releases import is_due, is_stale
 from registry_lakehouse.ingest.snapshots import list_snapshots
 from registry_lakehouse.settings import Settings
@@ -147,6 +148,22 @@ def test_a_url_skips_the_resolver(settings, publishers, get, name, modified, dat
     assert len(publishers.requests) == 1
 
 
+def test_a_release_dated_in_the_future_is_not_downloaded(settings, publishers, get):
+    listed = publishers.publish(FR, ZIP, dt.date(2026, 3, 7))
+    named = publishers.serve(f"{publishers.url}/a-2026-03-07.zip", ZIP, MARCH)
+    for url in (None, named):
+        with pytest.raises(RefusedError, match="2026-03-07 is in the future"):
+            get(settings, FR, url=url)
+    assert publishers.statuses(listed) == publishers.statuses(named) == []
+    assert not lake_files(settings)
+
+
+def test_an_archived_file_is_not_landed_under_the_day_of_its_upload(settings, publishers, get):
+    url = publishers.serve(f"{publishers.url}/stock-202005.zip", ZIP, MARCH)
+    with pytest.raises(RefusedError, match=r"gives the date 2020-05,.*`land` it"):
+        get(settings, FR, url=url)
+
+
 @pytest.mark.parametrize("url", ["companies.zip", "", "file:///companies.zip"])
 def test_what_is_no_web_address_is_explained(settings, get, url):
     with pytest.raises(LakehouseError, match="not an http"):
@@ -248,6 +265,16 @@ def test_the_lambda_refuses_a_lake_of_a_newer_format(s3_root, publishers, monkey
     monkeypatch.setenv("REGISTRY_LAKEHOUSE_CONTRACTS", str(publishers.contracts_folder))
     (Settings().root_path / "_lake.json").write_text('{"format_version": 99}')
     with pytest.raises(LakehouseError, match="has format 99"):
+        handler({"sources": [EE], "force": True}, None)
+    assert publishers.requests == []
+
+
+def test_the_lambda_refuses_a_synthetic_lake(s3_root, publishers, monkeypatch, tmp_path):
+    monkeypatch.setenv("REGISTRY_LAKEHOUSE_ROOT", s3_root)
+    monkeypatch.setenv("REGISTRY_LAKEHOUSE_CONTRACTS", str(publishers.contracts_folder))
+    (tmp_path / "a.zip").write_bytes(ZIP)
+    land(Settings(), publishers.contracts[GB], [tmp_path / "a.zip"], MARCH, synthetic=True)
+    with pytest.raises(RefusedError, match="holds synthetic data"):
         handler({"sources": [EE], "force": True}, None)
     assert publishers.requests == []
 

@@ -4,9 +4,11 @@ import gzip
 import hashlib
 import json
 import random
+import threading
 import tracemalloc
 import zipfile
 from codecs import BOM_UTF8
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from decimal import Decimal
 
@@ -15,7 +17,8 @@ import pytest
 from registry_lakehouse.errors import LakehouseError, RefusedError
 from registry_lakehouse.ingest import json_arrays, storage
 from registry_lakehouse.ingest.landing import land
-from registry_lakehouse.ingest.snapshots import list_snapshots
+from registry_lakehouse.ingest.snapshots import all_snapshots, list_snapshots
+from registry_lakehouse.pipeline.plan import Plan
 from registry_lakehouse.settings import Settings
 
 from .files import CSV, HTML, PARQUET, lake_files, zipped
@@ -195,13 +198,92 @@ def test_a_path_that_is_no_file_is_refused(settings, contracts, tmp_path):
             land(settings, contracts[EE], paths, MAY)
 
 
-def test_a_date_without_a_partition_is_refused(settings, put):
+def test_a_synthetic_date_without_a_partition_is_refused(settings, put):
     month = dt.datetime.now(dt.UTC).date().replace(day=1)
     too_late = (month + dt.timedelta(days=95)).replace(day=1)
     for date, cause in [(dt.date(2014, 12, 31), "first month"), (too_late, "2 months ahead")]:
         with pytest.raises(RefusedError, match=cause):
-            put(settings, EE, CSV, date)
-    assert put(settings, EE, CSV, too_late - dt.timedelta(days=1)).is_new
+            put(settings, EE, CSV, date, synthetic=True)
+    assert put(settings, EE, CSV, too_late - dt.timedelta(days=1), synthetic=True).is_new
+
+
+def test_a_real_file_may_be_dated_tomorrow_and_no_later(settings, put):
+    today = dt.datetime.now(dt.UTC).date()
+    with pytest.raises(RefusedError, match="in the future"):
+        put(settings, EE, CSV, today + dt.timedelta(days=2))
+    assert not lake_files(settings)
+    assert put(settings, EE, CSV, today + dt.timedelta(days=1)).is_new
+
+
+@pytest.mark.parametrize(
+    ("name", "last_day"),
+    [("ee-2025-05-01.csv", dt.date(2025, 6, 15)), ("ee-2025-05.csv", dt.date(2025, 7, 15))],
+)
+def test_a_date_must_be_within_45_days_of_the_files_name(settings, put, name, last_day):
+    for date in (dt.date(2025, 3, 16), last_day + dt.timedelta(days=1)):
+        with pytest.raises(RefusedError, match=r"gives the date 2025-05.*--date.*rename the file"):
+            put(settings, EE, {name: CSV}, date)
+    assert not lake_files(settings)
+    assert put(settings, EE, {name: CSV}, last_day).is_new
+    assert put(settings, EE, {name: CSV + b"1;New\n"}, dt.date(2025, 3, 17)).is_new
+
+
+@pytest.mark.parametrize("synthetic", [False, True])
+def test_a_lake_takes_only_its_own_kind_until_that_is_withdrawn(anywhere, put, synthetic):
+    first = put(anywhere, EE, CSV, synthetic=synthetic).snapshot
+    before = lake_files(anywhere)
+    with pytest.raises(RefusedError, match="REGISTRY_LAKEHOUSE_ROOT to a new folder"):
+        put(anywhere, GB, CSV, synthetic=not synthetic)
+    assert lake_files(anywhere) == before
+
+    (first.folder / "_manifest.json").unlink()
+    assert put(anywhere, GB, CSV, synthetic=not synthetic).is_new
+
+
+def test_a_landing_that_another_kind_overtakes_stores_nothing(anywhere, put):
+    def overtake(*_):
+        put(anywhere, GB, {"other": CSV}, synthetic=True)
+
+    with pytest.raises(RefusedError, match="holds synthetic data"):
+        put(anywhere, EE, CSV, on_progress=overtake)
+    assert {path.split("/")[1] for path in lake_files(anywhere)} == {GB}
+
+
+def test_of_two_kinds_that_commit_at_once_one_lands(settings, put, monkeypatch):
+    both_are_moving, move = threading.Barrier(2), storage.move
+
+    def move_together(*paths):
+        with suppress(threading.BrokenBarrierError):
+            both_are_moving.wait(0.5)
+        move(*paths)
+
+    monkeypatch.setattr(storage, "move", move_together)
+    with ThreadPoolExecutor() as pool:
+        tries = [pool.submit(put, settings, s, {s: CSV}, synthetic=s == GB) for s in (EE, GB)]
+    assert {type(each.exception()) for each in tries} == {RefusedError, type(None)}
+    assert len(all_snapshots(settings.root_path)) == 1
+
+
+def test_a_mixed_lake_is_listed_and_names_what_to_withdraw(settings, put):
+    _, _, odd = (put(settings, source, CSV).snapshot for source in (EE, FR, GB))
+    relabelled = odd.manifest.model_copy(update={"synthetic": True})
+    (odd.folder / "_manifest.json").write_text(relabelled.model_dump_json())
+    assert Plan(settings).is_synthetic
+    for synthetic in (False, True):
+        with pytest.raises(RefusedError, match=rf"withdraw SOURCE.* are: {GB} of 2025-05-01\.$"):
+            put(settings, EE, CSV + b"1;New\n", JUNE, synthetic=synthetic)
+
+
+def test_landing_its_files_again_mends_a_damaged_manifest(anywhere, put):
+    files = {MAY: CSV, JUNE: CSV + b"1;New\n"}
+    landed = [put(anywhere, EE, content, date).snapshot for date, content in files.items()]
+    for snapshot in landed:
+        (snapshot.folder / "_manifest.json").write_text("{")
+    with pytest.raises(LakehouseError, match="again under the same date"):
+        put(anywhere, EE, CSV, JULY)
+    for date, content in files.items():
+        put(anywhere, EE, content, date)
+    assert [s.id for s in list_snapshots(anywhere.root_path, EE)] == [s.id for s in landed]
 
 
 def test_parts_are_one_snapshot_in_any_order(settings, put):

@@ -4,6 +4,7 @@ import datetime as dt
 
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.ingest.landing import land
+from registry_lakehouse.ingest.snapshots import all_snapshots
 from registry_lakehouse.lake.delta import open_table
 from registry_lakehouse.lake.ops import read_rows
 from registry_lakehouse.lake.tables import Table
@@ -17,6 +18,8 @@ class Workshop:
     def __init__(self, settings, folder):
         self.settings = settings
         self.folder = folder
+        # Landing follows the lake's kind. Set this first for dates in the future.
+        self.synthetic = False
 
     @property
     def plan(self):
@@ -29,7 +32,9 @@ class Workshop:
 
     def land_file(self, source, date, path):
         contract, day = load_contracts()[source], dt.date.fromisoformat(date)
-        return land(self.settings, contract, [path], day, allow_smaller=True)
+        landed = all_snapshots(self.settings.root_path)
+        synthetic = self.synthetic or any(snapshot.manifest.synthetic for snapshot in landed)
+        return land(self.settings, contract, [path], day, allow_smaller=True, synthetic=synthetic)
 
     def load(self, source=None, date=None, rows=None):
         """Land the rows, if any, take what is due through silver, and give the last entry."""
