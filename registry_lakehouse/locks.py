@@ -18,6 +18,8 @@ from registry_lakehouse.errors import LakehouseError
 
 LEASE_SECONDS = 60.0
 
+_WATCH_SECONDS = 0.1
+
 
 class LockError(LakehouseError):
     """The lock is another process's."""
@@ -64,9 +66,12 @@ class _S3Lease:
         self._holder = ""
         self._mine = ""
         self._etag = ""
-        self._is_lost = False
+        self._renewed_at = _clocks()
+        self._has_lapsed = False
+        self._is_taken = False
+        self._renewing = threading.Lock()
         self._released = threading.Event()
-        self._heartbeat = threading.Thread(target=self._renew, daemon=True)
+        self._heartbeat = threading.Thread(target=self._beat, daemon=True)
 
     def try_acquire(self) -> bool:
         self._mine = _this_process()
@@ -78,14 +83,32 @@ class _S3Lease:
     def holder(self) -> str:
         return self._holder
 
+    def confirm(self) -> None:
+        # S3 itself is asked, which also gives the write that follows a whole lease.
+        if not self.is_lost():
+            self._renew()
+        if self.is_lost():
+            raise self._expired()
+
     def release(self) -> None:
         self._released.set()
         self._heartbeat.join()
-        if self._is_lost or self._call("delete_object", IfMatch=self._etag) is None:
-            raise LockError(
-                f"The lock {self._path} expired while this process held it, so another may have "
-                "written at the same time. Check the connection to S3 and run the command again."
-            )
+        with self._renewing:
+            if self._is_taken or self._call("delete_object", IfMatch=self._etag) is None:
+                raise self._expired()
+
+    def _expired(self) -> LockError:
+        return LockError(
+            f"The lock {self._path} expired while this process held it, so it has stopped "
+            "writing. Check the connection to S3 and run the command again."
+        )
+
+    def is_lost(self) -> bool:
+        return self._is_taken or self._has_lapsed or self._is_overdue()
+
+    def _is_overdue(self) -> bool:
+        since = zip(_clocks(), self._renewed_at, strict=True)
+        return any(now - then > LEASE_SECONDS for now, then in since)
 
     def _take_over(self) -> bool:
         lease = self._call("head_object")
@@ -97,18 +120,25 @@ class _S3Lease:
         is_expired = (now - lease["LastModified"]).total_seconds() > LEASE_SECONDS
         return is_expired and self._put(IfMatch=lease["ETag"])
 
-    def _renew(self) -> None:
-        while not self._is_lost and not self._released.wait(LEASE_SECONDS / 6):
+    def _beat(self) -> None:
+        # After a lapse too, to keep others out until a write that is under way has ended.
+        while not self._is_taken and not self._released.wait(LEASE_SECONDS / 6):
             # A fault in the network is tried again at the next beat.
             with suppress(LakehouseError):
-                self._is_lost = not self._put(IfMatch=self._etag)
+                self._renew()
+
+    def _renew(self) -> None:
+        with self._renewing:
+            if not self._released.is_set():
+                self._has_lapsed |= self._is_overdue()
+                self._is_taken |= not self._put(IfMatch=self._etag)
 
     def _put(self, **condition: str) -> bool:
         # A new body gives a new ETag, which defeats a takeover that saw the old one.
-        body = uuid.uuid4().hex.encode()
+        body, sent_at = uuid.uuid4().hex.encode(), _clocks()
         answer = self._call("put_object", Body=body, Metadata={"holder": self._mine}, **condition)
         if answer is not None:
-            self._etag = answer["ETag"]
+            self._etag, self._renewed_at = answer["ETag"], sent_at
         return answer is not None
 
     def _call(self, method: str, **arguments: Any) -> Any:
@@ -142,7 +172,7 @@ def hold(
     while not _enter(str(path), lock):
         held_by = f"The {name} lock is held by {lock.holder() or 'another process'}."
         if time.monotonic() >= deadline:
-            raise LockError(f"{held_by} Try again when it has finished, or stop it.")
+            raise LockError(f"{held_by} Try again when it has finished.")
         if on_wait:
             on_wait(f"{held_by} Waiting for it.")
             on_wait = None
@@ -151,6 +181,40 @@ def hold(
         yield
     finally:
         _leave(str(path))
+
+
+def check_held() -> None:
+    """Raise if this process has lost a lock that it took. Call it before each write that lasts."""
+    for lease in _leases():
+        lease.confirm()
+
+
+@contextmanager
+def stopping_if_lost(stop: Callable[[], object]) -> Iterator[None]:
+    """For a long write that commits by itself: `stop` is called if a lock is lost meanwhile."""
+    check_held()
+    leases, ended = _leases(), threading.Event()
+
+    def watch() -> None:
+        while not ended.wait(_WATCH_SECONDS):
+            if any(lease.is_lost() for lease in leases):
+                stop()
+
+    if leases:
+        threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    except Exception:
+        # The engine's own word for being stopped names no cause.
+        if any(lease.is_lost() for lease in leases):
+            check_held()
+        raise
+    finally:
+        ended.set()
+
+
+def _leases() -> list[_S3Lease]:
+    return [lock for lock, _ in list(_held.values()) if isinstance(lock, _S3Lease)]
 
 
 def _enter(key: str, fresh: _FolderLock | _S3Lease) -> bool:
@@ -169,11 +233,18 @@ def _enter(key: str, fresh: _FolderLock | _S3Lease) -> bool:
 
 def _leave(key: str) -> None:
     with _guard:
-        lock, depth = _held.pop(key)
+        # Not popped and put back, since `check_held` looks without the guard.
+        lock, depth = _held[key]
         if depth > 1:
             _held[key] = lock, depth - 1
         else:
+            del _held[key]
             lock.release()
+
+
+def _clocks() -> tuple[float, float]:
+    """The first stands still while the machine sleeps, and the second can be set back."""
+    return time.monotonic(), time.time()
 
 
 def _this_process() -> str:

@@ -13,6 +13,7 @@ from upath import UPath
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest.limits import MIB
+from registry_lakehouse.locks import check_held
 
 S3_BLOCK_BYTES = 16 * MIB
 
@@ -29,6 +30,7 @@ def explaining_faults(root: UPath) -> Iterator[None]:
 
 @contextmanager
 def create(path: UPath) -> Iterator[IO[bytes]]:
+    check_held()
     if path.protocol == "s3":
         with path.fs.open(path.path, "wb", block_size=S3_BLOCK_BYTES) as upload:
             yield upload
@@ -49,6 +51,7 @@ def read(path: UPath) -> IO[bytes]:
 
 def move(source: UPath, target: UPath) -> None:
     """Readers see the whole of the target or none of it, after a power cut too."""
+    check_held()
     if target.protocol == "s3":
         target.fs.cp_file(source.path, target.path)
         target.fs.rm_file(source.path)
@@ -67,6 +70,7 @@ def move(source: UPath, target: UPath) -> None:
 
 def clear(folder: UPath) -> None:
     """Remove a folder, with any upload into it that was never finished."""
+    check_held()
     if folder.protocol != "s3":
         with suppress(FileNotFoundError):
             shutil.rmtree(folder.path)

@@ -14,6 +14,7 @@ from upath import UPath
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.lake.s3 import s3_access
 from registry_lakehouse.lake.tables import Column, Table
+from registry_lakehouse.locks import check_held
 
 _DELTA_TYPES = {"int": "integer", "bigint": "long"}
 _CONSTRAINTS_WRITER_VERSION = 3
@@ -59,12 +60,14 @@ def ensure_table(root: UPath, table: Table) -> DeltaTable:
     existing = open_table(path) or _create(path, table)
     present = {field.name.lower() for field in existing.schema().fields}
     if missing := [column for column in table.columns if column.name.lower() not in present]:
+        check_held()
         existing.alter.add_columns([_field(column) for column in missing])
     # A constraint changes too, such as when a country is added.
     declared = _constraint_properties(table)
     if not declared.items() <= existing.metadata().configuration.items():
         if existing.protocol().min_writer_version < _CONSTRAINTS_WRITER_VERSION:
             declared["delta.minWriterVersion"] = str(_CONSTRAINTS_WRITER_VERSION)
+        check_held()
         existing.alter.set_table_properties(declared, raise_if_not_exists=False)
     return existing
 
@@ -74,6 +77,7 @@ def _create(path: UPath, table: Table) -> DeltaTable:
     properties = table_properties(table)
     if table.constraints:
         properties["delta.minWriterVersion"] = str(_CONSTRAINTS_WRITER_VERSION)
+    check_held()
     try:
         return DeltaTable.create(
             str(path),
@@ -112,6 +116,7 @@ def adopt_parts(
         statistics = json.dumps({"numRecords": rows})
         actions.append(AddAction(name, size, dict(partition), now // 10**6, True, statistics))
     filters = [(column, "=", value) for column, value in partition.items()]
+    check_held()
     target.create_write_transaction(
         actions,
         mode="overwrite" if target.file_uris(file_pruning_predicate=filters) else "append",

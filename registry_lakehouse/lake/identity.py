@@ -11,7 +11,7 @@ from pathlib import Path
 from upath import UPath
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.locks import LEASE_SECONDS, hold
+from registry_lakehouse.locks import LEASE_SECONDS, check_held, hold
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 
 FORMAT_VERSION = 1
@@ -167,6 +167,7 @@ def _describe(root: UPath, **facts: str | int) -> None:
         known = {"format_version": FORMAT_VERSION} | _description(root)
         content = json.dumps(known | facts).encode()
         if root.protocol == "s3":
+            check_held()
             (root / _DESCRIPTION).write_bytes(content)
         else:
             _replace_file(Path(root.path) / _DESCRIPTION, content, mode=0o666)

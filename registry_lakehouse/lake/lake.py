@@ -3,7 +3,7 @@
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 
 from pyspark.sql import DataFrame, DataFrameWriter, SparkSession
@@ -13,6 +13,7 @@ from upath import UPath
 from registry_lakehouse.lake import delta
 from registry_lakehouse.lake.staging import SCRATCH_PREFIX, Staging, remove_folder, staging_folder
 from registry_lakehouse.lake.tables import LAYERS, Table
+from registry_lakehouse.locks import check_held, stopping_if_lost
 from registry_lakehouse.settings import Settings
 
 
@@ -37,6 +38,7 @@ class Lake(ABC):
 
     def ensure(self, table: Table) -> None:
         if table not in self._ensured:
+            check_held()
             self._create_or_extend(table)
             self._ensured.add(table)
 
@@ -50,14 +52,22 @@ class Lake(ABC):
         )
 
     def append(self, table: Table, rows: DataFrame) -> None:
-        self._save(table, self._writer(table, rows).mode("append"))
+        writer = self._writer(table, rows).mode("append")
+        with self._under_lock():
+            self._save(table, writer)
 
     def replace(self, table: Table, rows: DataFrame, where: str | None = None) -> None:
         """Swap the rows that `where` selects, or all, in one commit."""
         writer = self._writer(table, rows).mode("overwrite")
         if where:
             writer = writer.option("replaceWhere", where)
-        self._save(table, writer)
+        with self._under_lock():
+            self._save(table, writer)
+
+    def write_by_sql(self, statement: str) -> None:
+        """Run a statement that changes a table."""
+        with self._under_lock():
+            self.spark.sql(statement)
 
     def is_cheap_to_merge_into(self, target: DataFrame) -> bool:
         """Whether a MERGE that touches every file of these rows beats writing them afresh."""
@@ -70,7 +80,7 @@ class Lake(ABC):
         source.createOrReplaceTempView(view)
         try:
             statement = f"MERGE INTO {self.sql_name(table)} AS target USING {view} AS source"
-            self.spark.sql(f"{statement} {clauses}")
+            self.write_by_sql(f"{statement} {clauses}")
         finally:
             self.spark.catalog.dropTempView(view)
 
@@ -107,8 +117,12 @@ class Lake(ABC):
             self.drop(twin)
 
     def drop(self, table: Table) -> None:
+        check_held()
         remove_folder(delta.table_path(self.root, table))
         self._ensured.discard(table)
+
+    def _under_lock(self) -> AbstractContextManager[None]:
+        return stopping_if_lost(self.spark.interruptAll)
 
     def _location(self, table: Table) -> str:
         return self.uri(delta.table_path(self.root, table))

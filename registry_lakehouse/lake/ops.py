@@ -8,6 +8,7 @@ from upath import UPath
 
 from registry_lakehouse.lake.delta import ensure_table, open_table, table_path
 from registry_lakehouse.lake.tables import Table
+from registry_lakehouse.locks import check_held
 
 # Every write adds a file, and the idle check reads them all.
 _MOST_FILES = 12
@@ -31,10 +32,12 @@ def write_rows(
 
     stored = ensure_table(root, table)
     data = pa.Table.from_pylist(list(rows), schema=pa.schema(stored.schema().to_arrow()))
+    check_held()
     if replacing:
         write_deltalake(stored, data, mode="overwrite", predicate=replacing)
     else:
         write_deltalake(stored, data, mode="append")
     if len(stored.file_uris()) > _MOST_FILES:
+        check_held()
         stored.optimize.compact()
         stored.create_checkpoint()

@@ -11,7 +11,7 @@ from upath import UPath
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest import storage
-from registry_lakehouse.locks import LEASE_SECONDS, hold
+from registry_lakehouse.locks import LEASE_SECONDS, check_held, hold
 
 FOLDER = "geocoding"
 
@@ -137,6 +137,7 @@ class Store:
         content = b"".join(orjson.dumps(record) + b"\n" for record in records)
         path = folder / f"{label}.{hashlib.sha256(content).hexdigest()[:16]}{_SUFFIX}"
         if path.protocol == "s3":
+            check_held()
             path.fs.pipe_file(path.path, content)
             return
         with storage.create(self._unfinished) as file:
