@@ -11,6 +11,7 @@ from registry_lakehouse.lake.delta import open_table, table_path
 from registry_lakehouse.lake.identity import table_layout
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.tables import Table
+from registry_lakehouse.locks import check_held
 
 # Larger files are never rewritten: reading them costs far more than opening them.
 _COMPACTED_BYTES = 32 * 2**20
@@ -33,8 +34,9 @@ def delete(lake: Lake, table: Table, where: str) -> None:
     """Remove rows in one commit. Their files stay until they are vacuumed."""
     if _is_the_engines(lake, table):
         if table.full_name in lake.stored_tables():
-            lake.spark.sql(f"DELETE FROM {lake.sql_name(table)} WHERE {where}")
+            lake.write_by_sql(f"DELETE FROM {lake.sql_name(table)} WHERE {where}")
     elif stored := _open(lake, table):
+        check_held()
         stored.delete(where)
 
 
@@ -42,12 +44,13 @@ def compact(lake: Lake, table: Table, *, dry_run: bool = False) -> Files:
     """Join each partition's small files, and shorten the log that every reader replays."""
     if _is_the_engines(lake, table):
         if not dry_run:
-            lake.spark.sql(f"OPTIMIZE {lake.sql_name(table)}")
+            lake.write_by_sql(f"OPTIMIZE {lake.sql_name(table)}")
         return _UNKNOWN
     if (stored := _open(lake, table)) is None:
         return Files()
     small = _small_files(stored)
     if not dry_run:
+        check_held()
         if small:
             stored.optimize.compact(target_size=_COMPACTED_BYTES)
         stored.create_checkpoint()
@@ -72,6 +75,7 @@ def vacuum(lake: Lake, table: Table, hours: int, *, dry_run: bool = False) -> Fi
     if lake.settings.is_local:
         paths |= _unfinished_files(Path(folder.path), hours)
     if paths and not dry_run:
+        check_held()
         folder.fs.rm(sorted(paths))
     if hours > _DEFAULT_RETENTION_HOURS and not dry_run:
         _remember_removals(stored, hours)
@@ -109,6 +113,7 @@ def _unfinished_files(folder: Path, hours: int) -> set[str]:
 def _remember_removals(stored: DeltaTable, hours: int) -> None:
     """A file that the log has forgotten would be taken for an orphan as old as its bytes."""
     if stored.metadata().configuration.get(_RETENTION) != _interval(hours):
+        check_held()
         stored.alter.set_table_properties({_RETENTION: _interval(hours)})
 
 
@@ -116,14 +121,14 @@ def _vacuum_by_engine(lake: Lake, name: str, hours: int) -> None:
     # A short RETAIN needs a session setting that serverless compute does not have.
     def retain(period: int) -> None:
         properties = f"'{_RETENTION}' = '{_interval(period)}'"
-        lake.spark.sql(f"ALTER TABLE {name} SET TBLPROPERTIES ({properties})")
+        lake.write_by_sql(f"ALTER TABLE {name} SET TBLPROPERTIES ({properties})")
 
     if not hours:
         # Databricks only marks deleted rows, in files that are then still in use.
-        lake.spark.sql(f"REORG TABLE {name} APPLY (PURGE)")
+        lake.write_by_sql(f"REORG TABLE {name} APPLY (PURGE)")
     retain(hours)
     try:
-        lake.spark.sql(f"VACUUM {name}")
+        lake.write_by_sql(f"VACUUM {name}")
     finally:
         if hours != lake.settings.vacuum_after_hours:
             retain(lake.settings.vacuum_after_hours)

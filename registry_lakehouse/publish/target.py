@@ -15,6 +15,7 @@ from upath import UPath
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest import storage
+from registry_lakehouse.locks import check_held
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 
 INDEX = "index.html"
@@ -100,10 +101,13 @@ class Target:
         switch = {POINTER: _signed(release=release, previous=previous)}
         changed = {name: data for name, data in {**front, **switch}.items() if data != stored[name]}
         with self._explaining_faults():
+            check_held()
             written = self._fill(release, content)
             for name, data in changed.items():
+                check_held()
                 self._write(name, data)
             for old in self._releases() - {release, previous}:
+                check_held()
                 self._remove(old)
         return Published(release, written + len(changed))
 

@@ -103,7 +103,7 @@ class CatalogLake(Lake):
 
     def drop(self, table: Table) -> None:
         if table.layer != "ops":
-            self.spark.sql(f"DROP TABLE IF EXISTS {self.sql_name(table)}")
+            self.write_by_sql(f"DROP TABLE IF EXISTS {self.sql_name(table)}")
         super().drop(table)
 
     def _create_or_extend(self, table: Table) -> None:

@@ -3,6 +3,7 @@
 import datetime as dt
 import threading
 import time
+import uuid
 from contextlib import contextmanager
 
 import pytest
@@ -18,17 +19,24 @@ from registry_lakehouse.lake.tables import Column, Table
 from registry_lakehouse.publish.pages import front_files
 from registry_lakehouse.publish.target import Target
 from registry_lakehouse.settings import Settings
-
-from .files import CSV, lake_files
+from registry_lakehouse_tests.ingest.files import CSV, lake_files
+from registry_lakehouse_tests.support.s3 import s3_server
 
 TABLE = Table("silver", "numbers", "", (Column("id", "bigint"),))
 STEP = Step(stage="site", inputs="", fingerprint="")
 
 
+@pytest.fixture(scope="module")
+def s3(spark):
+    """After the engine, whose variables the server's end would otherwise take away."""
+    with s3_server():
+        yield
+
+
 @pytest.fixture
-def on_s3(s3_root, monkeypatch):
+def on_s3(s3, monkeypatch):
     monkeypatch.setattr(locks._S3Lease, "_beat", lambda _: None)
-    return Settings(root=s3_root)
+    return Settings(root=f"s3://lake/{uuid.uuid4().hex}")
 
 
 @contextmanager
