@@ -2,7 +2,7 @@
 
 import datetime as dt
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -24,6 +24,7 @@ class Month:
     signals: Signals
     month: dt.date
     snapshot_date: dt.date
+    snapshots: Sequence[dt.date]  # the days on which the register was seen, up to that one
     companies: DataFrame  # the columns of gold.dim_company
     versions: DataFrame  # the country's rows of silver.company, later ones included
     workplaces: DataFrame | None = None  # like `companies`, if they were loaded

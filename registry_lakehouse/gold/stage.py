@@ -12,9 +12,11 @@ from pyspark.sql import functions as F
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.geocode.positions import with_positions
 from registry_lakehouse.geocode.tables import LOCATION
+from registry_lakehouse.gold.events import dates_described
 from registry_lakehouse.gold.product import Month, Product, all_products
 from registry_lakehouse.gold.products import dim_company
 from registry_lakehouse.gold.signals import Signals, count_file
+from registry_lakehouse.lake.ledger import Ledger
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.lake.threads import together
@@ -44,8 +46,16 @@ def build_gold(
         .withColumn("snapshot_date", F.lit(snapshot_date))
         .select(*dim_company.TABLE.column_names)
     )
+    seen = dates_described(Ledger(lake.root).done("silver", history.country))
+    snapshots = [day for day in seen if day <= snapshot_date]
     month = Month(
-        lake, Signals(contract, {}), first_day, snapshot_date, companies, history.versions()
+        lake,
+        Signals(contract, {}),
+        first_day,
+        snapshot_date,
+        snapshots,
+        companies,
+        history.versions(),
     )
     if "workplaces" in contract.publishes:
         workplaces = stored_workplaces(lake, history.country, first_day)

@@ -11,6 +11,7 @@ from registry_lakehouse.gold.products import address_hotspots, dim_company
 from registry_lakehouse.gold.signals import Signals, count_file
 
 TODAY = dt.date(2026, 3, 2)
+MONTHLY = "2025-11-02 2025-12-02 2026-01-02 2026-02-02 2026-03-02"
 
 _TYPES = {
     "string": pa.string(),
@@ -50,7 +51,7 @@ class _Hotspots:
         return address_hotspots.build(self.month).withColumns(scope)
 
 
-def month_of(spark, contract, rows, today=TODAY):
+def month_of(spark, contract, rows, today=TODAY, snapshots=MONTHLY):
     """`rows` are versions, with dates as text. The companies are those that hold today."""
     contract = contract_of(contract) if isinstance(contract, str) else contract
     assert {name for row in rows for name in row} <= set(_SCHEMA.names)
@@ -64,7 +65,8 @@ def month_of(spark, contract, rows, today=TODAY):
     companies = versions.where(holds).drop("valid_from", "valid_to", "is_current", "end_reason")
     lake = _Hotspots(spark)
     signals = Signals(contract, count_file(companies))
-    lake.month = Month(lake, signals, today.replace(day=1), today, companies, versions)
+    seen = [day for day in map(dt.date.fromisoformat, snapshots.split()) if day <= today]
+    lake.month = Month(lake, signals, today.replace(day=1), today, seen, companies, versions)
     return lake.month
 
 

@@ -3,6 +3,9 @@
 import datetime as dt
 from collections import defaultdict
 
+import pytest
+
+from registry_lakehouse.gold.periods import periods_by_year
 from registry_lakehouse.gold.product import Month
 from registry_lakehouse.gold.products import cohort_survival, demography
 from registry_lakehouse.gold.signals import Signals
@@ -76,6 +79,37 @@ def test_one_snapshot_cannot_tell_who_left(spark):
     assert built(demography, month, "year", *EVENTS) == {2025: (1, None, None)}
 
 
+def test_departures_between_snapshots_of_two_years_have_their_period_and_no_year(spark):
+    first, second = dt.date(2021, 1, 27), dt.date(2022, 1, 7)
+    rows = [
+        *born("2021-01-05", 3, valid_from=str(first), **left(str(second))),
+        *born("2022-01-03", valid_from=str(second)),
+    ]
+    month = month_of(spark, "GB", rows, second, f"{first} {second}")
+    assert built(demography, month, "year", "left_file", "period_start", "period_end") == {
+        2021: (None, None, None),
+        2022: (None, None, None),
+        None: (3, first, second),
+    }
+
+
+@pytest.mark.parametrize(
+    ("snapshots", "expected"),
+    [
+        ("2025-12-01 2026-01-01 2026-02-01", {2025: (0, 1), 2026: (1, 2)}),
+        ("2025-12-04 2026-01-04 2026-02-04", {2025: (0, 1), 2026: (1, 2)}),
+        ("2025-11-27 2025-12-27 2026-01-27", {2025: (0, 1), 2026: (1, 2)}),
+        ("2025-02-01 2025-11-01", {2025: (0, 1)}),
+        ("2024-01-27 2025-01-07 2025-02-07", {None: (0, 1), 2025: (1, 2)}),
+        ("2024-01-01 2024-02-01 2025-06-01 2025-07-01", {None: (0, 3)}),
+        ("2023-01-01 2025-01-01 2026-01-01", {None: (0, 1), 2025: (1, 2)}),
+    ],
+)
+def test_a_year_gets_the_periods_that_it_can_be_told_from(snapshots, expected):
+    days = [dt.date.fromisoformat(day) for day in snapshots.split()]
+    assert periods_by_year(days) == {year: (days[a], days[b]) for year, (a, b) in expected.items()}
+
+
 def test_a_yearly_panel_without_dates_shows_who_entered_and_left_in_the_year_before(spark):
     rows = [
         *units(5, valid_from="2023-01-01"),
@@ -84,7 +118,8 @@ def test_a_yearly_panel_without_dates_shows_who_entered_and_left_in_the_year_bef
         *units(company_key=1, valid_from="2024-01-01", valid_to="2025-01-01", end_reason="changed"),
         *units(company_key=1, valid_from="2025-01-01"),
     ]
-    assert built(demography, month_of(spark, "ES", rows), "year", *EVENTS, "entered_file") == {
+    month = month_of(spark, "ES", rows, snapshots="2023-01-01 2024-01-01 2025-01-01")
+    assert built(demography, month, "year", *EVENTS, "entered_file") == {
         2023: (None, None, 0, 4),
         2024: (None, None, 2, 0),
     }
@@ -101,7 +136,15 @@ def test_a_rejected_row_neither_dies_nor_leaves(workshop):
         history = work.history("EE")
         companies, versions = history.as_of(today), history.versions()
         signals = Signals(contract_of("EE"), defaultdict(lambda: 1))
-        month = Month(work.lake, signals, today.replace(day=1), today, companies, versions)
+        month = Month(
+            work.lake,
+            signals,
+            today.replace(day=1),
+            today,
+            [dt.date(2026, 1, 4), today],
+            companies,
+            versions,
+        )
         assert built(demography, month, "year", *EVENTS) == {
             2014: (10, None, None),
             2026: (0, None, 1),

@@ -1,11 +1,14 @@
 import datetime as dt
+from itertools import pairwise
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from registry_lakehouse.gold.events import CHANGES, dates_described, events_between
 from registry_lakehouse.gold.product import Month, Product
 from registry_lakehouse.lake.ledger import Ledger
 from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
+from registry_lakehouse.silver.codes import first_match
 
 CHANGE = Column("change", "string", f"One of {', '.join(f'`{kind}`' for kind in CHANGES)}.")
 
@@ -23,6 +26,7 @@ TABLE = Table(
         Column(
             "new_value", "string", "The value after. For `appeared` and `returned`, the status."
         ),
+        Column("compared_with", "date", "The snapshot before `seen_on`. It happened between them."),
     ),
     partition_by=("country_code", "month"),
 )
@@ -41,7 +45,11 @@ def period(month: Month) -> tuple[dt.date, dt.date] | None:
 
 def build(month: Month) -> DataFrame | None:
     dates = period(month)
-    return events_between(month.versions, *dates) if dates else None
+    if dates is None:
+        return None
+    days = [day for day in month.snapshots if day >= dates[0]]
+    before = first_match([(F.col("seen_on") == F.lit(b), F.lit(a)) for a, b in pairwise(days)])
+    return events_between(month.versions, *dates).withColumn("compared_with", before)
 
 
 PRODUCT = Product(TABLE, build, key=("business_id", "seen_on", "change"))
