@@ -1,15 +1,17 @@
 """Answering to `layer.name` in SQL without registering anything in a server's catalog."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from registry_lakehouse.lake.ddl import quoted, string
 from registry_lakehouse.lake.tables import LAYERS
 
-_COMMENT = r"--[^\n]*|/\*.*?\*/"
-_TEXT = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_COMMENT = r"--[^\r\n]*|/\*"
+_TEXT = r"""[rR]'[^']*'|[rR]"[^"]*"|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_DOLLAR_TEXT = r"(?P<tag>\$\w*\$).*?(?P=tag)"
 _NAME = r"`(?:[^`]|``)*`|\w+"
-_TOKEN = re.compile(rf"(?P<comment>{_COMMENT})|{_TEXT}|{_NAME}|\S", re.S)
+_TOKEN = re.compile(rf"(?P<comment>{_COMMENT})|{_TEXT}|{_DOLLAR_TEXT}|\d+\.\d*|{_NAME}|\S", re.S)
+_COMMENT_MARK = re.compile(r"/\*|\*/")
 
 # What may follow a table that has no alias.
 _CLAUSE = re.compile(
@@ -19,9 +21,28 @@ _CLAUSE = re.compile(
 )
 
 
+def sql_tokens(query: str) -> Iterator[re.Match[str]]:
+    """The words, quoted names, strings and signs of a query, without its comments."""
+    at = 0
+    while token := _TOKEN.search(query, at):
+        at = _comment_end(query, token.start()) if token[0] == "/*" else token.end()
+        if not token["comment"]:
+            yield token
+
+
+def _comment_end(query: str, start: int) -> int:
+    """Comments nest."""
+    depth = 0
+    for mark in _COMMENT_MARK.finditer(query, start):
+        depth += 1 if mark[0] == "/*" else -1
+        if not depth:
+            return mark.end()
+    return len(query)
+
+
 def with_engine_names(query: str, names: Mapping[str, str]) -> str:
     """The query with each `layer.name` of `names` replaced by what the engine calls it."""
-    tokens = [token for token in _TOKEN.finditer(query) if not token["comment"]]
+    tokens = list(sql_tokens(query))
     words = [token[0].lower().strip("`") for token in tokens]
     if listing := _listing(" ".join(words), names):
         return listing

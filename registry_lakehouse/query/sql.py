@@ -1,4 +1,4 @@
-"""Read-only SQL over the lake's tables."""
+"""Read-only SQL over the lake's tables as they are now."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from registry_lakehouse.lake.engines import open_lake
 from registry_lakehouse.lake.identity import check_format, check_readable
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.results import stream_result
+from registry_lakehouse.query.sql_sources import check_sources
 from registry_lakehouse.settings import Settings
 
 _LEADING_COMMENTS = r"(?:\s|--[^\n]*\n|/\*.*?\*/)*+"
@@ -26,8 +27,11 @@ def run_sql(settings: Settings, query: str) -> Iterator[pa.Table]:
     check_format(settings.root_path)
     check_readable(settings)
     query = query.strip().rstrip(";")
-    lake = open_lake(settings)
     is_about_catalog = bool(_LOOKS_AT_CATALOG.match(query))
+    if not (is_about_catalog or _STARTS_A_QUERY.match(query)):
+        raise LakehouseError("`sql` only reads. Give one SELECT, SHOW or DESCRIBE statement.")
+    check_sources(query)
+    lake = open_lake(settings)
     query = lake.resolve_names(query)
     try:
         yield from stream_result(lake.spark.sql(query) if is_about_catalog else _read(lake, query))
@@ -46,8 +50,6 @@ def run_sql(settings: Settings, query: str) -> Iterator[pa.Table]:
 
 
 def _read(lake: Lake, query: str) -> DataFrame:
-    if not _STARTS_A_QUERY.match(query):
-        raise LakehouseError("`sql` only reads. Give one SELECT, SHOW or DESCRIBE statement.")
     # The engine's own parser decides: only a query can stand in brackets, not WITH ... INSERT.
     # The trial starts with SELECT, so that a stray bracket cannot turn it into a write itself.
     try:

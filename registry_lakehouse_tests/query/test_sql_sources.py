@@ -1,0 +1,95 @@
+import pytest
+
+from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.query.sql import run_sql
+from registry_lakehouse.query.sql_sources import check_sources
+from registry_lakehouse_tests.support.registers import french_owner, french_site
+
+FILE = "parquet.`/lake/silver/company`"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "silver.company VERSION AS OF 1",
+        "silver.company FOR SYSTEM_VERSION /* of old */ AS OF 1",
+        "silver.company timestamp as of '2026-01-01'",
+        "silver.company FOR SYSTEM_TIME AS OF now()",
+        "silver.company CHANGES FROM VERSION 1",
+        "silver.company@v1",
+        "silver.`company@v1`",
+        "silver.company WITH (versionAsOf = 1)",
+        "table_changes('silver.company', 1)",
+        "read_files('/lake/landing')",
+        "IDENTIFIER('delta.`/lake/silver/company`')",
+        "IDENTIFIER('silver.company' || '@v1')",
+        "delta.`/lake/silver/company`",
+        "`csv` . landing",
+        "'/lake/landing/file.csv'",
+        "`/lake/landing/file.csv`",
+        f"({FILE})",
+        f"(TABLE {FILE})",
+        f"gold.town, {FILE}",
+        f"gold.town AS where, {FILE}",
+        f"gold.town a JOIN gold.town b ON a.limit = b.limit, {FILE}",
+        f"(SELECT 1 FROM gold.town WHERE true) t LEFT JOIN {FILE}",
+        "gold.town, LATERAL read_files('/lake')",
+        "VALUES (1), (2) t(a), read_files('/lake')",
+        f"gold.town WHERE trim((SELECT max(city) FROM {FILE})) = ''",
+        f"gold.town WHERE r'\\' IN (SELECT 1. FROM {FILE}) -- '",
+        f"/* /* */ ' */ {FILE} -- '",
+        f"(SELECT $$'$$), {FILE} -- '",
+        f"-- note\r{FILE}",
+        "gold.town WHERE java_method('a', 'b') = ''",
+    ],
+)
+def test_earlier_versions_and_files_are_refused(source):
+    with pytest.raises(LakehouseError, match=r"silver\.company by valid_from and valid_to"):
+        check_sources(f"SELECT * FROM {source}")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "TABLE gold.town",
+        "FROM `Gold`.`town` t SELECT t.a, t.b",
+        "SELECT c.`RegAddress.PostCode`, c.from, 'a@b FROM csv.`x`' FROM bronze.gb_companies c",
+        "SELECT extract(year FROM c.d), trim(BOTH 'x' FROM upper(c.a)) FROM silver.company c",
+        "SELECT a.x IS NOT DISTINCT FROM a.y, a.z FROM gold.town a ORDER BY a.x, lower(a.y)",
+        "SELECT * FROM (WITH a AS (SELECT 1), b (n) AS (SELECT 2) SELECT a.*, b.n FROM a, b)",
+        "WITH `my rows` AS (SELECT 1) SELECT * FROM `my rows`",
+        "SELECT * FROM VALUES ('a', 1.5), ('b', abs(-2)) AS t(a, b), range(3)",
+        "SELECT * FROM (VALUES 'a', 'b', upper('c'))",
+        "SELECT * FROM gold.town t LATERAL VIEW posexplode(t.a) e AS n, v GROUP BY t.a, t.b",
+        "SELECT * FROM gold.town t, LATERAL explode(t.a) JOIN ops.ledger l USING (a, b)",
+        "SELECT * FROM gold.town t PIVOT (sum(t.a), max(t.b) FOR k IN ('x', 'y'))",
+        "SELECT * FROM IDENTIFIER('gold.town') WHERE a = 'O''Neill' OR a = '''' -- VERSION AS OF 1",
+        "SELECT version, changes FROM main.gold.town",
+        "SHOW COLUMNS FROM silver.company",
+        "DESCRIBE TABLE EXTENDED silver.company",
+    ],
+)
+def test_other_sql_is_let_through(query):
+    assert check_sources(query) is None
+
+
+def test_a_string_that_engines_end_at_different_places_is_refused():
+    with pytest.raises(LakehouseError, match="Engines differ"):
+        check_sources(f"SELECT ''' ' ''' FROM {FILE} -- '")
+
+
+def test_an_opted_out_address_cannot_be_read_from_an_earlier_version(workshop):
+    def ask(source):
+        pieces = run_sql(workshop.settings, f"SELECT DISTINCT address_line FROM {source}")
+        return [row["address_line"] for piece in pieces for row in piece.to_pylist()]
+
+    workshop.land("fr_legal_units", "2026-01-02", [french_owner(1)])
+    workshop.load("fr_establishments", "2026-01-02", [french_site(1, libelleVoieEtablissement="X")])
+    version = workshop.versions()["company"]
+    assert ask("silver.company") != [None]
+    opted_out = french_site(1, statutDiffusionEtablissement="P")
+    workshop.load("fr_establishments", "2026-02-02", [opted_out])
+
+    assert ask("silver.company") == [None]
+    with pytest.raises(LakehouseError, match="does not read VERSION AS OF"):
+        ask(f"silver.company VERSION AS OF {version}")
