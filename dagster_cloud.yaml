@@ -1,3 +1,4 @@
+# Serverless takes no variables from here. infra/Dockerfile sets FETCH_SOURCES and GEOCODE_COUNTRIES.
 locations:
   - location_name: registry_lakehouse
     code_source:

@@ -106,6 +106,9 @@ resources:
               databricks_catalog: ${var.catalog}
               databricks_volume: /Volumes/${var.catalog}/files/lake
               databricks_service_credential: registry_lakehouse_runner
+              # As in infra/template.yaml, whose functions do the fetching and geocoding.
+              fetch_sources: all
+              geocode_countries: all
         - task_key: maintain
           depends_on: [{task_key: run}]
           # `run` fails for as long as one country is blocked.

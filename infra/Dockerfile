@@ -11,5 +11,6 @@ RUN pip install --no-cache-dir uv \
         --override requirements/databricks-overrides.txt \
         --requirement requirements/databricks.txt dagster-cloud .
 ENV REGISTRY_LAKEHOUSE_ENGINE=databricks
-# The Lambda functions do these.
+ENV REGISTRY_LAKEHOUSE_FETCH_SOURCES=all REGISTRY_LAKEHOUSE_GEOCODE_COUNTRIES=all
+# The Lambda functions do these. Give either a time in the deployment for Dagster to do it.
 ENV REGISTRY_LAKEHOUSE_FETCH_SCHEDULE=off REGISTRY_LAKEHOUSE_GEOCODE_SCHEDULE=off

@@ -33,6 +33,9 @@ Globals:
     Environment:
       Variables:
         REGISTRY_LAKEHOUSE_ROOT: !Sub s3://${LakeBucket}/lake
+        # What is downloaded, and whose addresses go to outside services. Each also takes a list.
+        REGISTRY_LAKEHOUSE_FETCH_SOURCES: all
+        REGISTRY_LAKEHOUSE_GEOCODE_COUNTRIES: all
 
 Resources:
   # lake/ is the root, and tables/ is Unity Catalog's managed storage. There is no

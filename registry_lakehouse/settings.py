@@ -99,6 +99,11 @@ class Settings(BaseSettings):
         description="When Dagster looks for releases that are due, as cron in UTC. `off` leaves "
         "fetching to Lambdas or to you.",
     )
+    fetch_sources: str | None = Field(
+        default=None,
+        description="Sources to fetch on schedule beside those that the lake already has, "
+        "separated by commas, or `all`.",
+    )
     geocode_batch: int = Field(
         default=700,
         ge=0,
@@ -109,7 +114,12 @@ class Settings(BaseSettings):
         default="0 1 * * *",
         pattern=r"^(off|(\S+ +){4}\S+)$",
         description="When Dagster looks up the queued addresses, as cron in UTC. `off` leaves "
-        "that to a Lambda or to you.",
+        "that to a Lambda or to you. Setting a time chooses every country.",
+    )
+    geocode_countries: str | None = Field(
+        default=None,
+        description="Countries whose addresses are sent to geocoders on schedule, separated by "
+        "commas, or `all`. By default those that `geocode` has been run for.",
     )
     geocode_kartverket_url: str = Field(
         default="https://ws.geonorge.no/adresser/v1/sok",

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.settings import load_settings
+from registry_lakehouse.settings import ENV_PREFIX, load_settings
 
 commands = typer.Typer()
 
@@ -18,10 +18,14 @@ def geocode(
         float | None, typer.Option(min=0, help="Stop by then, and keep what is finished.")
     ] = None,
 ) -> None:
-    """Look up the addresses that `run` has queued. The next `run` takes the results in."""
+    """Look up the addresses that `run` has queued. The next `run` takes the results in.
+
+    The lake remembers the choice, and Dagster then sends these countries' addresses daily.
+    """
     from registry_lakehouse.cli.console import progress, tell
     from registry_lakehouse.cli.output import Format, print_rows
     from registry_lakehouse.contracts import load_contracts
+    from registry_lakehouse.ingest.choices import choose_to_geocode
     from registry_lakehouse.ingest.geocoding.services import NATIONAL, NOMINATIM, service_for
     from registry_lakehouse.ingest.geocoding.worker import sweep
 
@@ -32,6 +36,12 @@ def geocode(
         if not service_for(code, settings):
             variable = NATIONAL.get(code, NOMINATIM).variable
             raise LakehouseError(f"No geocoder is switched on for {code}. Set {variable}.")
+    whose = countries[0] if countries else "every country"
+    if choose_to_geocode(settings, countries) and settings.geocode_schedule != "off":
+        tell(
+            f"From now on Dagster also sends the addresses of {whose} daily, while it runs. "
+            f"{ENV_PREFIX}GEOCODE_SCHEDULE=off stops that."
+        )
     with progress("geocode"):
         swept = sweep(settings, countries, math.inf if max_seconds is None else max_seconds)
     rows = [(c, t.service, t.hits, t.misses, t.waiting) for c, t in sorted(swept.countries.items())]

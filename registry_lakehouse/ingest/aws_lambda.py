@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest import storage
+from registry_lakehouse.ingest.choices import named_countries, sources_to_fetch
 from registry_lakehouse.ingest.fetch import Fetched, fetch_all
 from registry_lakehouse.ingest.geocoding.worker import sweep
 from registry_lakehouse.ingest.real_data import check_kind
@@ -25,6 +26,7 @@ class Context(Protocol):
 def handler(event: dict[str, Any], context: object) -> dict[str, str]:
     """Fetch those of `sources` (by default all) that are due, or all of them with `force`.
 
+    FETCH_SOURCES, if set, narrows those that are due as it does for Dagster.
     Returns each one's outcome. A failure is raised once every source has had its turn.
     """
     settings = _settings_on_s3()
@@ -36,6 +38,7 @@ def handler(event: dict[str, Any], context: object) -> dict[str, str]:
     today = dt.datetime.now(dt.UTC).date()
     results: dict[str, Fetched | LakehouseError] = {}
     due = []
+    chosen = sources_to_fetch(settings) if settings.fetch_sources else set(contracts)
     for contract in [contracts[source] for source in sources]:
         try:
             with storage.explaining_faults(settings.root_path):
@@ -43,22 +46,24 @@ def handler(event: dict[str, Any], context: object) -> dict[str, str]:
         except LakehouseError as error:
             results[contract.source] = error
         else:
-            if event.get("force") or is_due(contract, landed, today):
+            is_wanted = contract.source in chosen and is_due(contract, landed, today)
+            if event.get("force") or is_wanted:
                 due.append(contract)
     results |= fetch_all(settings, due, today=today)
     if failures := [f"{s}: {r}" for s, r in results.items() if isinstance(r, LakehouseError)]:
         raise LakehouseError("\n".join(failures))
     outcomes = {s: r.outcome for s, r in results.items() if isinstance(r, Fetched)}
-    return {source: outcomes.get(source, "not_due") for source in sources}
+    return {s: outcomes.get(s, "not_due" if s in chosen else "not_chosen") for s in sources}
 
 
 def geocode_handler(event: dict[str, Any], context: Context) -> dict[str, dict[str, Any]]:
-    """Look up the waiting addresses of `countries` (by default all) until time runs short.
+    """Look up the waiting addresses of `countries` until time runs short.
 
+    By default they are those of GEOCODE_COUNTRIES, or else all.
     Returns each country's counts. A failure is raised once every service has had its turn.
     """
     settings = _settings_on_s3()
-    countries = event.get("countries", [])
+    countries = event.get("countries", named_countries(settings))
     if not isinstance(countries, list):
         raise LakehouseError('Give `countries` as a list, such as {"countries": ["NO"]}.')
     for country in countries:

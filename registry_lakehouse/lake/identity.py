@@ -1,10 +1,11 @@
-"""What makes a root one lake: its stored format, its tables' layout and its privacy key."""
+"""What makes a root one lake: its stored format, table layout, privacy key and choices."""
 
 import hashlib
 import hmac
 import json
 import os
 import secrets
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from registry_lakehouse.settings import ENV_PREFIX, Settings
 FORMAT_VERSION = 1
 
 _DESCRIPTION = "_lake.json"
+_GEOCODES = "geocodes_"
 _KEY_FILE = "_privacy.key"
 _KEY_SETTING = f"{ENV_PREFIX}PRIVACY_KEY"
 
@@ -104,6 +106,18 @@ def _wanted_layout(settings: Settings) -> Layout:
             "catalog in which to make the schemas bronze, silver and gold."
         )
     return Layout(settings.clustering is not False, settings.databricks_catalog)
+
+
+def geocoded_countries(root: UPath) -> set[str]:
+    """Those for which the operator has chosen to send addresses out."""
+    root.fs.invalidate_cache()
+    return {key.removeprefix(_GEOCODES) for key in _description(root) if key.startswith(_GEOCODES)}
+
+
+def note_geocoded_countries(root: UPath, countries: Collection[str]) -> None:
+    # A fact each, so that two commands at once keep each other's.
+    if new := set(countries) - geocoded_countries(root):
+        _describe(root, **{_GEOCODES + country: True for country in new})
 
 
 def privacy_key(settings: Settings) -> bytes:

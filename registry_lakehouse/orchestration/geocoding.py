@@ -5,16 +5,24 @@ from dataclasses import asdict
 import dagster as dg
 
 from registry_lakehouse.errors import RefusedError
-from registry_lakehouse.ingest.geocoding.services import service_for
+from registry_lakehouse.ingest.choices import countries_to_geocode
 from registry_lakehouse.ingest.geocoding.worker import queued_countries, sweep
 from registry_lakehouse.orchestration import demand
 from registry_lakehouse.orchestration.jobs import GEOCODE_JOB
 from registry_lakehouse.orchestration.resources import Lakehouse
 from registry_lakehouse.orchestration.supervision import TIMEOUT_TAG, UNATTENDED, supervised
-from registry_lakehouse.settings import Settings
+from registry_lakehouse.settings import ENV_PREFIX, Settings
 
 # It ends by itself, before it would be reported as slow.
 _SHARE_OF_TIMEOUT = 0.7
+
+
+def _not_chosen(whose: str) -> str:
+    return (
+        f"The addresses of {whose} are sent to outside services only once you have chosen to. "
+        f"Set {ENV_PREFIX}GEOCODE_COUNTRIES to the countries or to `all`, or leave it unset and "
+        "run `registry-lakehouse geocode` once."
+    )
 
 
 @dg.op
@@ -22,7 +30,10 @@ def sweep_addresses(context: dg.OpExecutionContext, lakehouse: Lakehouse) -> Non
     settings = lakehouse.settings
     # Only the run and its instance are used, which both kinds of context have.
     with supervised(context, settings):  # type: ignore[arg-type]
-        swept = sweep(settings, seconds=settings.run_timeout_seconds * _SHARE_OF_TIMEOUT)
+        countries = countries_to_geocode(settings)
+        if not countries:
+            raise RefusedError(_not_chosen("this lake"))
+        swept = sweep(settings, countries, settings.run_timeout_seconds * _SHARE_OF_TIMEOUT)
         if swept.problems:
             # The worker has had its own tries, and tomorrow's sweep is the next.
             raise RefusedError("\n".join(swept.problems))
@@ -44,15 +55,19 @@ def geocode_schedule(settings: Settings) -> dg.ScheduleDefinition:
     def geocode_waiting_addresses(
         context: dg.ScheduleEvaluationContext,
     ) -> dg.SkipReason | dg.RunRequest:
-        """Sends the queued addresses to their countries' geocoding services."""
+        """Sends the chosen countries' queued addresses to their geocoding services."""
         if demand.is_geocoding(demand.in_flight(context.instance)):
             return dg.SkipReason("The last sweep has not ended.")
-        services = [service_for(country, settings) for country in queued_countries(settings)]
-        if not services:
+        if demand.fresh_plan(settings).is_synthetic:
+            return dg.SkipReason(
+                "This lake's addresses are synthetic, so none is sent. Real data needs a lake of "
+                f"its own: set {ENV_PREFIX}ROOT to a new folder."
+            )
+        queued = queued_countries(settings)
+        if not queued:
             return dg.SkipReason("No address is waiting.")
-        is_public = any(service and service.is_public(settings) for service in services)
-        if is_public and demand.fresh_plan(settings).is_synthetic:
-            return dg.SkipReason("This lake's addresses are synthetic, so none is sent.")
+        if not set(queued) & set(countries_to_geocode(settings)):
+            return dg.SkipReason(_not_chosen(", ".join(queued)))
         return dg.RunRequest(tags=UNATTENDED)
 
     return geocode_waiting_addresses

@@ -1,10 +1,12 @@
 """The daily look for new releases, the monthly catch-up, and upkeep."""
 
 import datetime as dt
+from collections.abc import Sequence
 
 import dagster as dg
 
 from registry_lakehouse.contracts import Contract
+from registry_lakehouse.ingest.choices import named_countries, named_sources, sources_to_fetch
 from registry_lakehouse.ingest.releases import is_due
 from registry_lakehouse.orchestration import demand
 from registry_lakehouse.orchestration.assets.landing import landing_key
@@ -12,7 +14,7 @@ from registry_lakehouse.orchestration.geocoding import geocode_schedule
 from registry_lakehouse.orchestration.jobs import catch_up_job, fetch_job
 from registry_lakehouse.orchestration.supervision import UNATTENDED
 from registry_lakehouse.orchestration.upkeep import maintain_job
-from registry_lakehouse.settings import Settings
+from registry_lakehouse.settings import ENV_PREFIX, Settings
 
 # A source that may go this long without a release is not late when it is found unchanged.
 _RARE_RELEASE_DAYS = 90
@@ -21,6 +23,9 @@ _Answer = dg.SkipReason | list[dg.RunRequest]
 
 
 def build_schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
+    # A misspelt name is reported now, not by a tick at night.
+    named_sources(settings)
+    named_countries(settings)
     fetching = [fetch_schedule(settings)] if settings.is_fetching else []
     upkeep = [maintain_schedule(settings)] if settings.maintain_schedule != "off" else []
     geocoding = [geocode_schedule(settings)] if settings.geocode_schedule != "off" else []
@@ -47,23 +52,39 @@ def fetch_schedule(settings: Settings) -> dg.ScheduleDefinition:
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
     def fetch_due_sources(context: dg.ScheduleEvaluationContext) -> _Answer:
-        """Fetches each source from its day of the month, until its release has landed."""
+        """Fetches each chosen source from its day of the month, until its release has landed."""
         plan, today = demand.fresh_plan(settings), context.scheduled_execution_time.date()
         if plan.is_synthetic:
-            return dg.SkipReason("This lake holds synthetic data, so nothing is fetched into it.")
+            return dg.SkipReason(
+                "This lake holds synthetic data, so nothing is fetched into it. Real data needs a "
+                f"lake of its own: set {ENV_PREFIX}ROOT to a new folder."
+            )
         if demand.is_fetching(demand.in_flight(context.instance)):
             return dg.SkipReason("The last fetch has not ended.")
+        chosen = sources_to_fetch(settings)
         due = [
             landing_key(source)
             for source, contract in plan.contracts.items()
-            if is_due(contract, plan.landed[source], today)
+            if source in chosen
+            and is_due(contract, plan.landed[source], today)
             and not _has_had_its_look(contract, context.instance, today)
         ]
         if not due:
-            return dg.SkipReason("No source is due.")
+            left_out = [s for s, c in plan.contracts.items() if c.resolver and s not in chosen]
+            return dg.SkipReason(_none_is_due(left_out))
         return [dg.RunRequest(asset_selection=due, tags=UNATTENDED)]
 
     return fetch_due_sources
+
+
+def _none_is_due(left_out: Sequence[str]) -> str:
+    if not left_out:
+        return "No source is due."
+    return (
+        f"No source that the lake has or {ENV_PREFIX}FETCH_SOURCES names is due. To add one, run "
+        "`registry-lakehouse fetch SOURCE` once, or name it in that setting, which also takes "
+        f"`all`. Left out: {', '.join(left_out)}."
+    )
 
 
 def _has_had_its_look(contract: Contract, instance: dg.DagsterInstance, today: dt.date) -> bool:

@@ -2,7 +2,16 @@ import json
 
 import cfnlint
 
-from registry_lakehouse_tests.infra.templates import CHECKOUT, GITHUB, RESOURCES, of_type
+from registry_lakehouse.ingest.choices import named_countries, named_sources
+from registry_lakehouse.settings import ENV_PREFIX, Settings
+from registry_lakehouse_tests.infra.templates import (
+    CHECKOUT,
+    GITHUB,
+    RESOURCES,
+    ROOT,
+    TEMPLATE,
+    of_type,
+)
 
 
 def test_cfn_lint_finds_nothing():
@@ -20,6 +29,14 @@ def test_every_source_is_scheduled_from_the_day_of_its_contract(contracts):
         (source, f"cron(0 6 {release.day}{'-31' * (release.stale_after_days < 90)} * ? *)")
         for source, release in sorted(fetched.items())
     ]
+
+
+def test_the_functions_are_set_to_fetch_and_geocode_everything(contracts):
+    variables = TEMPLATE["Globals"]["Function"]["Environment"]["Variables"]
+    given = {name.removeprefix(ENV_PREFIX).lower(): value for name, value in variables.items()}
+    settings = Settings(**given | {"root": ROOT})
+    assert named_sources(settings) == list(contracts)
+    assert named_countries(settings) == contracts.countries
 
 
 def test_geocoding_is_a_daily_sweep_and_no_bucket_sends_notifications():

@@ -279,6 +279,14 @@ def test_the_lambda_refuses_a_synthetic_lake(s3_root, publishers, monkeypatch, t
     assert publishers.requests == []
 
 
+def test_the_lambda_leaves_out_what_a_list_of_sources_does(s3_root, publishers, monkeypatch):
+    monkeypatch.setenv("REGISTRY_LAKEHOUSE_ROOT", s3_root)
+    monkeypatch.setenv("REGISTRY_LAKEHOUSE_CONTRACTS", str(publishers.contracts_folder))
+    monkeypatch.setenv("REGISTRY_LAKEHOUSE_FETCH_SOURCES", EE)
+    assert handler({"sources": ["geonames_cities"]}, None) == {"geonames_cities": "not_chosen"}
+    assert publishers.requests == []
+
+
 def test_the_lambda_lands_on_s3_and_reports_failures_last(s3_root, publishers, monkeypatch):
     monkeypatch.setenv("REGISTRY_LAKEHOUSE_ROOT", s3_root)
     monkeypatch.setenv("REGISTRY_LAKEHOUSE_CONTRACTS", str(publishers.contracts_folder))

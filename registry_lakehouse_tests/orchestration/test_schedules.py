@@ -3,6 +3,7 @@ import datetime as dt
 import dagster as dg
 import pytest
 
+from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest.landing import land
 from registry_lakehouse.orchestration.assets.landing import landing_key
 from registry_lakehouse.orchestration.supervision import UNATTENDED
@@ -46,7 +47,23 @@ def test_a_source_is_fetched_from_its_day_until_its_release_lands(automation, wo
     assert "ee_companies" not in due(automation, "2026-02-20")
 
 
+def test_only_the_lakes_own_sources_and_the_named_ones_are_fetched(automation, workshop):
+    skipped = automation.schedule_tick("fetch_due_sources", "2026-02-20")
+    assert not skipped.run_requests
+    assert "fetch SOURCE" in skipped.skip_message and "FETCH_SOURCES" in skipped.skip_message
+
+    workshop.land("ee_companies", "2026-01-04", [estonian(1)])
+    assert due(automation, "2026-02-20") == {"ee_companies"}
+    automation.configure(fetch_sources="no_entities, ie_companies")
+    assert due(automation, "2026-02-20") == {"ee_companies", "no_entities", "ie_companies"}
+    automation.configure(fetch_sources="all")
+    assert due(automation, "2026-02-20") == set(workshop.plan.contracts)
+    with pytest.raises(LakehouseError, match=r"FETCH_SOURCES names 'norway'.*no_entities"):
+        automation.configure(fetch_sources="norway")
+
+
 def test_a_source_that_rarely_changes_gets_one_look_a_month(automation, publishers):
+    automation.configure(fetch_sources="all")
     for source in ("ee_companies", "geonames_cities"):
         publishers.publish(source, fixture_bytes(source), dt.date(2020, 1, 1))
     late_this_month = dt.datetime.now(dt.UTC).date().replace(day=28)
@@ -98,6 +115,7 @@ def test_unfit_content_is_not_retried_and_stops_no_other_source(automation, publ
 
 
 def test_nothing_is_fetched_into_a_synthetic_lake(automation, publishers):
+    automation.configure(fetch_sources="all")
     files = list((FIXTURES / "ee_companies").glob("*/*"))
     land(automation.settings, publishers.contracts["ee_companies"], files, RELEASED, synthetic=True)
 
@@ -107,6 +125,7 @@ def test_nothing_is_fetched_into_a_synthetic_lake(automation, publishers):
 
 
 def test_no_fetch_starts_while_the_last_is_running(automation):
+    automation.configure(fetch_sources="all")
     automation.start(*automation.scheduled("fetch_due_sources", "2026-07-20"), "fetch")
 
     assert due(automation, "2026-07-21") == set()

@@ -98,13 +98,16 @@ class Automation:
         return [(request.job_name, request.partition_key) for request in self.requests()]
 
     def scheduled(self, name, day):
+        return self.schedule_tick(name, day).run_requests
+
+    def schedule_tick(self, name, day):
         schedule = self.definitions.resolve_schedule_def(name)
         context = dg.build_schedule_context(
             self.instance,
             dt.datetime.fromisoformat(f"{day}T12:00Z"),
             repository_def=self.definitions.get_repository_def(),
         )
-        return schedule.evaluate_tick(context).run_requests
+        return schedule.evaluate_tick(context)
 
     def execute(self, request, job_name=None):
         return self.definitions.resolve_job_def(job_name or request.job_name).execute_in_process(
