@@ -10,6 +10,7 @@ country_name: Spain (Navarra)
 grain: site
 publishes: [activity, activity_labels, headcount]
 house_number: after_street
+c_means_street: true
 year_column: anio
 
 resolver:

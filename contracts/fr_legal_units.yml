@@ -42,6 +42,7 @@ codes:
   status:
     exact: {active: [A], closed: [C]}
   legal_form:
+    pattern: '[0-9]{4}([.,]0+)?'
     prefix:
       sole_trader: ["1"]
       partnership: ["21", "22", "23", "52", "53", "62", "65"]
@@ -51,7 +52,7 @@ codes:
       private_limited: ["54", "57"]
       public_limited: ["55", "56", "58"]
       non_profit: ["82", "83", "84", "85", "92", "93"]
-      other: ["2", "61", "64", "69", "91", "99"]
+      other: ["24", "27", "28", "29", "61", "64", "69", "91", "99"]
 
 quality:
   # INSEE rewrites or respells most of the other columns wholesale.

@@ -1,6 +1,7 @@
 """The typed model of contracts/*.yml: all that is known of a source, as data."""
 
 import hashlib
+import re
 from collections.abc import Collection
 from functools import cache
 from pathlib import Path
@@ -109,9 +110,12 @@ class Identifier(Model):
 class Privacy(Model):
     """What a row alone shows to be personal. Masked before bronze."""
 
-    # A row is a person's when this column holds one of the values, or nothing.
+    # A row is masked unless this column holds what `codes.legal_form` lists for an entity.
     person_column: str | None = None
+    # Masked whatever `codes.legal_form` says.
     person_values: tuple[str, ...] = ()
+    # For a column that is not the legal form: the values that show an entity.
+    entity_values: tuple[str, ...] = ()
     # Where that takes code: the module of `bronze` whose `find_persons` tells.
     module: str | None = Field(default=None, pattern=r"^[a-z][a-z0-9_]*$")
     masked: tuple[str, ...] = ()
@@ -126,6 +130,18 @@ class CodeList(Model):
 
     exact: dict[str, tuple[str, ...]] = {}
     prefix: dict[str, tuple[str, ...]] = {}
+    # What every code looks like, where a short prefix would also fit a date or another list's code.
+    pattern: str | None = None
+
+    def word_for(self, code: str) -> str | None:
+        """What `silver.codes.lookup` gives, for one value."""
+        key = " ".join(code.upper().split())
+        if self.pattern and not re.fullmatch(self.pattern, key):
+            return None
+        exact = (word for word, codes in self.exact.items() if key in map(str.upper, codes))
+        starts = {p.upper(): word for word, prefixes in self.prefix.items() for p in prefixes}
+        longest = max(filter(key.startswith, starts), key=len, default="")
+        return next(exact, starts.get(longest))
 
 
 class Limit(Model):
@@ -224,6 +240,8 @@ class Contract(Model):
     lacks: dict[Signal, str] = {}
     # Where an address has its house number. Without it, no address hotspots are sought.
     house_number: Literal["before_street", "after_street"] | None = None
+    # Whether `C/` opens a street's name, as in Spanish, and not a care-of name.
+    c_means_street: bool = False
     # Set when one file holds every year, each describing 1 January.
     year_column: str | None = None
     resolver: Resolver | None = None
@@ -260,7 +278,17 @@ class Contract(Model):
             named += [*self.privacy.masked, *filter(None, [self.privacy.person_column])]
         if unknown := sorted(set(named) - set(self.layout.columns)):
             raise ValueError(f"{', '.join(unknown)} is not among `layout.columns`")
+        privacy = self.privacy or Privacy()
+        if privacy.person_column and not (privacy.entity_values or "legal_form" in self.codes):
+            raise ValueError(
+                "`privacy.person_column` needs `codes.legal_form` or `privacy.entity_values`, "
+                "or every row would be masked"
+            )
         return self
+
+    @property
+    def legal_forms(self) -> CodeList:
+        return self.codes.get("legal_form", CodeList())
 
     def digest(self, *fields: str) -> str:
         """A hash of the named parts, so that a reworded title puts nothing out of date."""

@@ -24,6 +24,7 @@ from registry_lakehouse.bronze.read_csv import read_csv
 from registry_lakehouse.bronze.read_json import JsonReader
 from registry_lakehouse.bronze.read_parquet import read_parquet
 from registry_lakehouse.bronze.resaved import Resaved
+from registry_lakehouse.bronze.shifted import emptied, shifted_rows
 from registry_lakehouse.bronze.text import line_blocks
 from registry_lakehouse.contracts import Contract, Contracts
 from registry_lakehouse.errors import RefusedError
@@ -64,13 +65,11 @@ def write_parts(
     ):
         for file, batch, added in read:
             if len(batch.rows):
-                rows = _with_every_column(batch.rows, [*data_columns(contract), *added])
-                if contract.privacy:
-                    rows = masked(rows, contract.privacy, added, privacy_key)
-                faults = _corrupt_records(batch, file, snapshot, contract)
+                rows, shifted = _protected(batch.rows, contract, added, privacy_key)
+                faults = _corrupt_records(batch, shifted, file, snapshot, contract)
+                corrupt += len(faults) - faults.null_count
                 writer.write(_with_lineage(rows, file, records + 1, faults))
             records += len(batch.rows)
-            corrupt += len(batch.corrupt)
             blank += batch.blank
             on_progress(records)
     added_columns = list(drift.added.values())
@@ -106,16 +105,32 @@ def _files(snapshot: Snapshot, drift: Drift) -> Generator[tuple[str, Iterator[Ba
         json.check_required(f"The snapshot of {snapshot.date}")
 
 
+def _protected(
+    rows: pa.Table, contract: Contract, added: list[str], key: bytes
+) -> tuple[pa.Table, list[int]]:
+    """The rows as bronze keeps them, and those of them that were emptied as shifted."""
+    published = _with_every_column(rows, [*data_columns(contract), *added])
+    if not contract.privacy:
+        return published, []
+    kept = masked(published, contract.privacy, added, key, contract.legal_forms)
+    shifted = shifted_rows(published, kept, contract)
+    return emptied(kept, shifted, contract) if shifted else kept, shifted
+
+
 def _with_every_column(rows: pa.Table, names: list[str]) -> pa.Table:
     present, nothing = set(rows.column_names), pa.nulls(len(rows), pa.string())
     return pa.table([rows[name] if name in present else nothing for name in names], names=names)
 
 
-def _corrupt_records(batch: Batch, file: str, snapshot: Snapshot, contract: Contract) -> pa.Array:
-    if not batch.corrupt:
+def _corrupt_records(
+    batch: Batch, shifted: list[int], file: str, snapshot: Snapshot, contract: Contract
+) -> pa.Array:
+    if not batch.corrupt and not shifted:
         return pa.nulls(len(batch.rows), pa.string())
     folder = "/".join(snapshot.folder.parts[-3:])
     described: list[str | None] = [None] * len(batch.rows)
+    for row in shifted:
+        described[row] = f"values in the wrong columns in {folder}/{file}"
     for record in batch.corrupt:
         description = f"{record.reason} at line {record.line} of {folder}/{file}"
         # A line that can't be parsed can't be masked.

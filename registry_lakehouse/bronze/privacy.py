@@ -1,4 +1,4 @@
-"""Masking what a row alone shows to be a natural person's."""
+"""Masking every row that is not known to be a legal entity's."""
 
 import re
 import unicodedata
@@ -10,23 +10,42 @@ import pyarrow.compute as pc
 
 from registry_lakehouse.bronze.arrays import NO_TEXT, column_of, for_distinct, with_column
 from registry_lakehouse.bronze.columns import column_name
-from registry_lakehouse.contracts import Privacy
+from registry_lakehouse.contracts import CodeList, Privacy
 
 
-def masked(rows: pa.Table, privacy: Privacy, added: Iterable[str], key: bytes) -> pa.Table:
+def masked(
+    rows: pa.Table,
+    privacy: Privacy,
+    added: Iterable[str],
+    key: bytes,
+    forms: CodeList | None = None,
+) -> pa.Table:
     """Nobody has vetted an added column, so a person keeps none of those either."""
     if privacy.module:
         rows, is_person = import_module(f"{__package__}.{privacy.module}").find_persons(rows, key)
     elif privacy.person_column:
-        personal = {"", "na", *map(_comparable, privacy.person_values)}
         kinds = column_of(rows, column_name(privacy.person_column))
-        is_person = for_distinct(kinds, lambda kind: _comparable(kind) in personal, pa.bool_())
+        is_person = for_distinct(
+            kinds, lambda kind: not _is_entity(kind, privacy, forms), pa.bool_()
+        )
     else:
         return rows
     is_person = is_person.fill_null(True)
     for name in [*map(column_name, privacy.masked), *added]:
-        rows = with_column(rows, name, _nulled(column_of(rows, name), is_person))
+        rows = with_column(rows, name, nulled(column_of(rows, name), is_person))
     return rows
+
+
+def is_person_value(kind: str, privacy: Privacy) -> bool:
+    return _comparable(kind) in map(_comparable, privacy.person_values)
+
+
+def _is_entity(kind: str, privacy: Privacy, forms: CodeList | None) -> bool:
+    if is_person_value(kind, privacy):
+        return False
+    if privacy.entity_values:
+        return kind.strip().upper() in map(str.upper, privacy.entity_values)
+    return forms is not None and forms.word_for(kind) not in (None, "sole_trader")
 
 
 def _comparable(kind: str) -> str:
@@ -35,7 +54,7 @@ def _comparable(kind: str) -> str:
     return re.sub(r"[.,]0{1,2}$|\W", "", letters.strip()).lower()
 
 
-def _nulled(column: pa.Array, is_person: pa.Array) -> pa.Array:
+def nulled(column: pa.Array, is_person: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         # Parquet stores a dictionary whole, with the names that no row uses any more.
         return column.dictionary.take(pc.if_else(is_person, None, column.indices))

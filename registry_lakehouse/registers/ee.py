@@ -38,7 +38,6 @@ def to_canonical(
     if ee_activities:
         rows = rows.join(_main_activities(ee_activities), "id", "left")
     form, status, postcode = F.col("form"), code("ettevotja_staatus"), F.col("postcode")
-    legal_form = lookup(contract.codes["legal_form"], form)
     # There is no country column: an address abroad is one without an Estonian settlement.
     is_foreign = F.when(F.coalesce("place_code", "place").isNotNull(), False).when(
         F.coalesce("street", "postcode").isNotNull(), True
@@ -51,9 +50,7 @@ def to_canonical(
         business_id=F.col("id"),
         id_is_valid=checksums.estonian_registry_code(F.col("id")),
         company_name=text("nimi"),
-        is_natural_person=F.when(form.isNotNull(), legal_form.eqNullSafe("sole_trader")),
-        may_be_person=form.isNull(),
-        legal_form=legal_form,
+        legal_form=lookup(contract.codes["legal_form"], form),
         legal_form_raw=form,
         status=lookup(contract.codes["status"], status),
         status_raw=status,

@@ -32,7 +32,7 @@ def to_canonical(rows: DataFrame, contract: Contract) -> DataFrame:
             ),
             "municipality": _municipality_in_any_year(),
         }
-    )
+    ).withColumn("is_entity", checksums.spanish_entity_tax_id(F.col("tax_id")))
     tax_id, postcode, cnae = F.col("tax_id"), F.col("postcode"), F.col("cnae")
     # Bronze has already replaced every personal id by a pseudonym that starts with X.
     is_person = tax_id.startswith("X")
@@ -47,11 +47,10 @@ def to_canonical(rows: DataFrame, contract: Contract) -> DataFrame:
         rows,
         contract,
         business_id=F.col("site_key"),
-        id_is_valid=is_person | checksums.spanish_entity_tax_id(tax_id),
+        id_is_valid=is_person | F.col("is_entity"),
         legal_entity_id=tax_id,
         company_name=text("nombre"),
-        is_natural_person=is_person,
-        may_be_person=tax_id.isNull(),
+        may_be_person=~F.col("is_entity"),
         legal_form=F.when(is_person, "sole_trader").otherwise(
             lookup(contract.codes["legal_form"], tax_id)
         ),

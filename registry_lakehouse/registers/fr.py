@@ -55,9 +55,6 @@ def to_canonical(
         ),
         legal_entity_status=F.col("owner_status"),
         company_name=F.col("owner_name"),
-        is_natural_person=F.when(~owner_is_unknown, owner_form.eqNullSafe("sole_trader")),
-        # Until its owner is known, a site may be someone's home.
-        may_be_person=owner_is_unknown,
         owner_is_missing=owner_is_unknown & F.lit(fr_legal_units is not None),
         is_opted_out=_opts_out("statutDiffusionEtablissement")
         | F.col("owner_opts_out").eqNullSafe(True),

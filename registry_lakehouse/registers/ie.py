@@ -7,6 +7,7 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.silver.canonical import canonical
+from registry_lakehouse.silver.care_of import without_care_of
 from registry_lakehouse.silver.codes import lookup
 from registry_lakehouse.silver.text import (
     code,
@@ -19,7 +20,14 @@ from registry_lakehouse.silver.text import (
 
 _NO_DATE = dt.date(1753, 1, 1)
 _ROUTING_KEY = "(?:[AC-FHKNPRTV-Y][0-9]{2}|D6W)"
-_EIRCODE = f"^({_ROUTING_KEY})([0-9AC-FHKNPRTV-Y]{{4}})?$"
+_SIGN = "[0-9AC-FHKNPRTV-Y]"
+_EIRCODE = f"^({_ROUTING_KEY})({_SIGN}{{4}})?$"
+# Beside other words it needs a digit among its last four, or `UNIT C12 PARK` would have one.
+_WITH_DIGIT = "|".join(f"{_SIGN}{{{n}}}[0-9]{_SIGN}{{{3 - n}}}" for n in range(4))
+_STRAY_EIRCODE = (
+    f"(?:^|, ?)(?:EIRCODE:? )?({_ROUTING_KEY}[ -]?{_SIGN}{{4}})[. ]*(,|$)"
+    f"|(?:^|,| )(?:EIRCODE:? )?({_ROUTING_KEY}[ -]?(?:{_WITH_DIGIT}))[.]?(,| |$)"
+)
 _STREET = (
     "[0-9]|(^| )(ROAD|RD|STREET|ST|AVENUE|LANE|QUAY|PLACE|SQUARE|PARK|ESTATE|HOUSE|YARD|TERRACE"
     "|CRESCENT|DRIVE|MALL)( (LOWER|UPPER|NORTH|SOUTH|EAST|WEST))?[.]?$"
@@ -33,7 +41,7 @@ def to_canonical(rows: DataFrame, contract: Contract) -> DataFrame:
             "state": text("company_status"),
             # The code is a float: 150.0 is 01.50, and 0.0 is none.
             "nace": zero_padded(without(whole_number("nace_v2_code"), "0"), 4),
-            "postcode": F.upper(F.regexp_replace("eircode", "[ -]", "")),
+            "postcode": _eircode_in_any_field(),
         }
     )
     state, nace, postcode = F.col("state"), F.col("nace"), F.col("postcode")
@@ -75,6 +83,14 @@ def to_canonical(rows: DataFrame, contract: Contract) -> DataFrame:
     )
 
 
+def _eircode_in_any_field() -> Column:
+    """The Eircode's own field, unless that has no whole one and an address line has."""
+    own = F.upper(F.regexp_replace("eircode", "[ -]", ""))
+    found = F.concat(*(F.regexp_extract("lines", _STRAY_EIRCODE, group) for group in (1, 3)))
+    stray = without(F.regexp_replace(found, "[ -]", ""), "")
+    return F.when(own.rlike(f"^{_ROUTING_KEY}{_SIGN}{{4}}$"), own).otherwise(F.coalesce(stray, own))
+
+
 def _with_address(rows: DataFrame, contract: Contract) -> DataFrame:
     """Read the lines from the end: country, county, town. What is left is the street."""
     counties = "|".join(contract.codes["county"].exact)
@@ -84,14 +100,24 @@ def _with_address(rows: DataFrame, contract: Contract) -> DataFrame:
 
     lines = F.upper(F.concat_ws(",", *(f"company_address_{n}" for n in range(1, 5))))
     real_lines = F.regexp_replace(lines, "[*]+ ?NO ADDRESS DETAILS ?[*]+", ",")
+    rows = rows.withColumn("lines", text(real_lines))
+    without_eircode = F.regexp_replace("lines", _STRAY_EIRCODE, ",")
+    # Before a county, `C.O.` and `C/O` are slips for `CO.`, and no care-of mark.
+    with_county = F.regexp_replace(without_eircode, f"C[./]O[.]? ({counties}) ?(,|$)", "CO. $1$2")
     # The comma can be missing, as in "New Road Cork, Co. Cork".
-    separated = F.regexp_replace(text(real_lines), f" (ROAD|STREET) ({counties}) ?,", " $1,$2,")
+    separated = F.regexp_replace(with_county, f" (ROAD|STREET) ({counties}) ?,", " $1,$2,")
     address = without(F.btrim(F.regexp_replace(separated, " ?(, ?)+", ", "), F.lit(", ")), "")
-    split = rows.withColumn("address", address).withColumns(
-        {
-            "ending": F.regexp_extract("address", ending, 0),
-            "start": without(F.regexp_replace("address", ending, ""), ""),
-        }
+    # Now, or a care-of name on the last line would be taken for the town.
+    unnamed = without_care_of(F.col("address"), contract, is_foreign=F.lit(True))
+    split = (
+        rows.withColumn("address", address)
+        .withColumn("address", unnamed)
+        .withColumns(
+            {
+                "ending": F.regexp_extract("address", ending, 0),
+                "start": without(F.regexp_replace("address", ending, ""), ""),
+            }
+        )
     )
     ending_text, start = F.col("ending"), F.col("start")
     last_part = extracted(start, "(?:^|, )([^,]+)$")

@@ -27,15 +27,13 @@ def to_canonical(rows: DataFrame, contract: Contract) -> DataFrame:
     )
     form = F.col("form")
     legal_form = lookup(contract.codes["legal_form"], form)
-    # A bankrupt's estate may be a person's or a company's.
-    cannot_tell = form.isNull() | (form == "KBO")
     return canonical(
         rows,
         contract,
         **_common_fields(contract),
         previous_names=_previous_names(),
-        is_natural_person=F.when(~cannot_tell, legal_form.eqNullSafe("sole_trader")),
-        may_be_person=cannot_tell,
+        # A bankrupt's estate may be a person's or a company's.
+        may_be_person=form == "KBO",
         legal_form=legal_form,
         legal_form_raw=form,
         closure_date=F.col("slettedato"),
@@ -71,8 +69,6 @@ def to_workplaces(rows: DataFrame, contract: Contract, owners: DataFrame) -> Dat
         **_common_fields(contract),
         legal_entity_id=F.col("owner"),
         is_natural_person=F.col("owner_is_person"),
-        # Until its owner is known to be no person, a workplace may be someone's home.
-        may_be_person=F.col("owner_is_person").isNull(),
         owner_is_missing=F.col("owner_is_known").isNull(),
         legal_form=F.col("owner_form"),
         legal_form_raw=F.col("owner_form_raw"),
@@ -151,9 +147,8 @@ def _address(visiting: str) -> dict[str, Column]:
 
 
 def _street() -> Column:
-    # Care-of lines name people, and make one address look like many.
     lines = F.from_json("adresse", "array<string>")
-    kept = F.filter(lines, lambda line: ~line.rlike("(?i)^ *(c/o|v/|$)"))
+    kept = F.filter(lines, lambda line: F.trim(line) != "")
     return text(F.array_join(kept, ", "))
 
 

@@ -1,6 +1,7 @@
 """From a register's own fields to the common model: masked, hashed and checked in one pass."""
 
 import operator
+from collections.abc import Collection
 from functools import reduce
 
 from pyspark.sql import Column, DataFrame
@@ -9,6 +10,7 @@ from pyspark.sql import functions as F
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.lake.hashing import hash_of
 from registry_lakehouse.silver import nace
+from registry_lakehouse.silver.care_of import without_care_of
 from registry_lakehouse.silver.dates import HAS_ANCIENT_DATE, HAS_UNPARSEABLE_DATE
 from registry_lakehouse.silver.rules import BITS, ROW_RULES
 from registry_lakehouse.silver.tables import ATTRIBUTES
@@ -27,6 +29,7 @@ _HINTS = {
 _FIELDS = {column.name: column.type for column in ATTRIBUTES} | _HINTS
 _DERIVED = {"grain", "nace_code", "nace_section"}
 _LINEAGE = ("_snapshot", "_snapshot_date", "_record_number", "_corrupt_record", "_valid_from")
+_FREE_ADDRESS_COLUMNS = ("address_line", "locality", "city", "county")
 
 NAME_COLUMNS = ("company_name", "previous_names")
 EXACT_PLACE_COLUMNS = ("address_line", "grid_x_cm", "grid_y_cm", "grid_epsg")
@@ -38,12 +41,15 @@ def canonical(rows: DataFrame, contract: Contract, **fields: Column) -> DataFram
     Besides the attributes of `silver.company`, a register may give:
 
     - `id_is_valid`: its check digit, on top of the contract's pattern
-    - `may_be_person`: mask the row although `is_natural_person` is not true
+    - `may_be_person`: mask the row although its `legal_form` is an entity's
     - `owner_is_missing`: the other file has nothing for this row, such as a site's legal entity
     - `nace_digits`: the activity as two to four digits, when its scheme follows NACE
     - `activity_label`: the register's label for `activity_code`
     - `gives_headcount`, `gives_postal_code`: the file has a value, usable or not
     - `updated_on`: which of two rows with one id is newer
+
+    In a source with `privacy`, a row is masked unless it is known to be an entity's. Care-of names
+    are taken out of every address.
     """
     if unknown := set(fields) - (set(_FIELDS) - _DERIVED):
         raise TypeError(f"not a field that a register gives: {', '.join(sorted(unknown))}")
@@ -54,7 +60,18 @@ def canonical(rows: DataFrame, contract: Contract, **fields: Column) -> DataFram
         HAS_UNPARSEABLE_DATE,
         HAS_ANCIENT_DATE,
     )
-    coded = given.withColumn("nace_code", nace.dotted(F.col("nace_digits")))
+    is_foreign = F.col("is_foreign_address")
+    coded = given.withColumns(
+        {
+            "nace_code": nace.dotted(F.col("nace_digits")),
+            "is_natural_person": _is_natural_person(contract, fields),
+            **{
+                name: without_care_of(F.col(name), contract, is_foreign)
+                for name in _FREE_ADDRESS_COLUMNS
+                if name in fields
+            },
+        }
+    )
     divided = coded.withColumn("nace_division", nace.division(F.col("nace_code")))
     section = nace.section(F.col("nace_code"), F.col("nace_division"), F.col("nace_revision"))
     classified = divided.withColumn("nace_section", section)
@@ -76,9 +93,24 @@ def canonical(rows: DataFrame, contract: Contract, **fields: Column) -> DataFram
     )
 
 
+def _is_natural_person(contract: Contract, given: Collection[str]) -> Column:
+    """False only where everything that the register gives shows an entity."""
+    told, form = F.col("is_natural_person"), F.col("legal_form")
+    if contract.privacy is None:
+        return told
+    signs = {"is_natural_person": told, "legal_form": form == "sole_trader"}
+    # Null when one sign is unknown and no other is true.
+    verdict = reduce(
+        operator.or_, [sign for name, sign in signs.items() if name in given] or [told]
+    )
+    return F.when(verdict | ~_holds("may_be_person"), verdict)
+
+
 def _settled(contract: Contract) -> dict[str, Column]:
     """The decisions that are the same for every register."""
     is_private = _holds("is_natural_person") | _holds("may_be_person")
+    if contract.privacy is not None:
+        is_private = ~F.col("is_natural_person").eqNullSafe(False)
     hides_place = is_private | _holds("is_opted_out")
     is_nace = F.col("nace_section").isNotNull()
     own_id = F.col("business_id" if contract.grain == "legal_entity" else "legal_entity_id")

@@ -23,6 +23,8 @@ def lookup(codes: CodeList, value: Column) -> Column:
     extensions = {short: sum(p.startswith(short) for p, _ in prefixes) for short, _ in prefixes}
     prefixes.sort(key=lambda pair: extensions[pair[0]])
     cases += [(key.startswith(prefix), word) for prefix, word in prefixes]
+    if codes.pattern:
+        return F.when(key.rlike(f"^({codes.pattern})$"), first_match(cases))
     return first_match(cases)
 
 

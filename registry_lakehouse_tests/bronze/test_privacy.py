@@ -6,6 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 from stdnum.es import cif
 
+from registry_lakehouse.bronze.privacy import masked
+from registry_lakehouse.contracts import Contract, Privacy
 from registry_lakehouse_tests.bronze.decoding import as_csv, as_parquet, columns_of, decode
 
 EE, UNITS, ES = "ee_companies", "fr_legal_units", "es_navarra"
@@ -30,12 +32,55 @@ def navarra(*changes, key=b"key"):
         "FÃ¼Ã¼silisest isikust ettevÃµtja",
         "",
         "NA",
+        "FIE",
+        "Osaühingu omanik",
     ],
 )
 def test_a_person_or_an_unknown_keeps_no_name_and_no_added_column(form):
     rows = [{"nimi": "N", "ettevotja_oiguslik_vorm": f, "uus": "x"} for f in (form, "Osaühing")]
     result = decode(EE, as_csv(EE, *rows, columns=[*columns_of(EE), "uus"]))
     assert (result["nimi"], result["uus"]) == ([None, "N"], [None, "x"])
+
+
+@pytest.mark.parametrize("category", ["1000", "1500", "0042", "2019", "47.11B", "2015-03-02"])
+def test_a_short_prefix_takes_no_other_value_for_an_entitys_form(category):
+    forms = (category, "5710")
+    rows = [{"denominationUniteLegale": "N", "categorieJuridiqueUniteLegale": f} for f in forms]
+    assert decode(UNITS, as_csv(UNITS, *rows))["denominationUniteLegale"] == [None, "N"]
+
+
+def test_a_column_that_is_not_the_form_lists_its_entities(contracts):
+    privacy = Privacy(person_column="human", entity_values=("no",), masked=("name",))
+    rows = pa.table({"human": ["No", "yes", "maybe", None], "name": ["N"] * 4})
+    assert masked(rows, privacy, (), b"")["name"].to_pylist() == ["N", None, None, None]
+
+    with pytest.raises(ValueError, match="or every row would be masked"):
+        Contract(**contracts[EE].model_dump() | {"codes": {}})
+
+
+TRADER = {
+    "nimi": "SECRET NAME",
+    "ariregistri_kood": "10000018",
+    "ettevotja_oiguslik_vorm": "Füüsilisest isikust ettevõtja",
+    "ettevotja_staatus": "R",
+    "ettevotja_staatus_tekstina": "Registrisse kantud",
+    "ettevotja_esmakande_kpv": "17.11.2014",
+    "asukoht_ettevotja_aadressis": "SECRET tn 1",
+    "asukoha_ehak_kood": "8151",
+    "asukoha_ehak_tekstina": "Tartu linn",
+}
+
+
+@pytest.mark.parametrize(("start", "by"), [(0, 1), (0, 2), (0, 3), (2, 1), (4, 1), (8, 2)])
+def test_a_persons_shifted_row_only_points_to_landing(start, by):
+    values = [TRADER.get(name, "") for name in columns_of(EE)]
+    shifted = dict(zip(columns_of(EE), values[:start] + [""] * by + values[start:], strict=False))
+    result = decode(EE, as_csv(EE, TRADER, shifted))
+
+    assert "SECRET" not in str(result.rows)
+    assert result.counts == (1, 1, 0)
+    assert result["ariregistri_kood"] == ["10000018", "10000018" if start else None]
+    assert result["_corrupt_record"][1].startswith("values in the wrong columns in landing/")
 
 
 def test_a_masked_name_does_not_survive_in_a_parquet_dictionary():

@@ -31,9 +31,14 @@ CASES = {
         {"ettevotja_oiguslik_vorm": None},
         {"is_natural_person": None, "company_name": None},
     ),
-    "a new legal form is reported, not defaulted": (
-        {"ettevotja_oiguslik_vorm": "Uus vorm"},
-        {"legal_form": None, "legal_form_raw": "Uus vorm", "broken": {"unknown_legal_form"}},
+    "a new legal form is reported, and may be a person's": (
+        {"ettevotja_oiguslik_vorm": "FIE", STREET: "Kodu tn 1"},
+        {"legal_form": None, "legal_form_raw": "FIE", "broken": {"unknown_legal_form"}}
+        | {"is_natural_person": None, "company_name": None, "address_line": None},
+    ),
+    "a care-of name goes and its street stays": (
+        {STREET: "c/o Mari Näidis Proovi tn 5-2"},
+        {"address_line": "Proovi tn 5-2"},
     ),
     "a city district is not the town": (
         {PLACE: "Pirita linnaosa, Tallinn, Harju maakond", "asukoha_ehak_kood": "0596"},

@@ -8,7 +8,11 @@ CASES = {
         {},
         {"legal_form": "private_limited", "legal_entity_id": BAKERY, "status": "active"},
     ),
-    "a wrong check digit is an error": ({"dnici": "B00000019"}, {"broken": {"invalid_id"}}),
+    "a wrong check digit is an error": (
+        {"dnici": "B00000019"},
+        {"broken": {"invalid_id"}, "is_natural_person": None},
+    ),
+    "C/ is a street": ({"msiglat": "C/", "callet": "OLITE"}, {"address_line": "C/ OLITE"}),
     "a pseudonym is a person": (
         {"dnici": "X0123456789ABCDEF0123"},
         {"is_natural_person": True, "company_name": None, "legal_form": "sole_trader"},

@@ -3,13 +3,14 @@ import datetime as dt
 from registry_lakehouse_tests.registers.cases import case_test
 from registry_lakehouse_tests.support.registers import french_owner, french_site, siren, siret
 
-PERSON, OPTED_OUT, ORPHAN, MOVED, CEASED = 2, 3, 4, 5, 6
+PERSON, OPTED_OUT, ORPHAN, MOVED, CEASED, MISFILED = 2, 3, 4, 5, 6, 7
 OWNERS = [
     french_owner(1),
     french_owner(PERSON, categorieJuridiqueUniteLegale="1000"),
     french_owner(OPTED_OUT, statutDiffusionUniteLegale="P"),
     french_owner(MOVED, etatAdministratifUniteLegale="A", nicSiegeUniteLegale=siret(MOVED, 2)[9:]),
     french_owner(CEASED, etatAdministratifUniteLegale="C"),
+    french_owner(MISFILED, categorieJuridiqueUniteLegale="47.11B"),
 ]
 NO_EXACT_PLACE = {"address_line": None, "grid_x_cm": None, "grid_epsg": None}
 
@@ -47,6 +48,15 @@ CASES = {
     "a site without its legal unit is treated as a home": (
         HOME | {"siret": siret(ORPHAN)},
         NO_EXACT_PLACE | {"is_natural_person": None, "broken": {"missing_owner"}},
+    ),
+    "so is one whose legal unit has an unknown form": (
+        HOME | {"siret": siret(MISFILED)},
+        NO_EXACT_PLACE
+        | {"is_natural_person": None, "company_name": None, "broken": {"unknown_legal_form"}},
+    ),
+    "a host's name is no address": (
+        fields(complementAdresse="CHEZ MME EXEMPLE"),
+        {"address_line": None},
     ),
     "the legal unit's opt-out hides its sites' streets": (
         HOME | {"siret": siret(OPTED_OUT)},

@@ -84,6 +84,35 @@ CASES = {
         {"PreviousName_1_CompanyName": "B LTD", "PreviousName_2_CompanyName": "A LTD"},
         {"previous_names": "B LTD\nA LTD"},
     ),
+    "a care-of name leaves every field": (
+        {
+            "RegAddress_AddressLine1": "1 TEST ROAD",
+            "RegAddress_AddressLine2": "C/O ANN OTHER",
+            "RegAddress_PostTown": "FAO ANN OTHER",
+            "RegAddress_County": "CO. DURHAM",
+        },
+        {"address_line": "1 TEST ROAD", "locality": None, "city": None, "county": "CO. DURHAM"},
+    ),
+    "a care-of name can be on the next line": (
+        {"RegAddress_AddressLine1": "C/O", "RegAddress_AddressLine2": "ANN OTHER"},
+        {"address_line": None, "locality": None},
+    ),
+    "a postcode is no town": (
+        {"RegAddress_PostTown": "LS10 9ZZ"},
+        {"postal_code": "LS10 9ZZ", "city": None},
+    ),
+    "nor a country": (
+        {"RegAddress_Country": "England ls109zz"},
+        {"postal_code": "LS10 9ZZ", "is_foreign_address": False},
+    ),
+    "the postcode's own field comes first": (
+        {"RegAddress_PostTown": "LEEDS, LS10 9ZZ", "RegAddress_PostCode": "LS1 9ZZ"},
+        {"postal_code": "LS1 9ZZ", "city": "LEEDS"},
+    ),
+    "a floor is no postcode": (
+        {"RegAddress_AddressLine1": "UNIT B1 2ND FLOOR"},
+        {"postal_code": None},
+    ),
 }
 
 test_cleaning = case_test("gb_companies", british(1), CASES)

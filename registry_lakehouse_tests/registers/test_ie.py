@@ -73,6 +73,26 @@ CASES = {
         address("1 Quay Lane", "Newry", None, "Northern Ireland"),
         {"is_foreign_address": True, "address_country": "NORTHERN IRELAND"},
     ),
+    "an Eircode on a line of its own is no town": (
+        {"company_address_1": "1 Test Road, Knock", "company_address_4": "F12 XKPY, MAYO, Ireland"},
+        {"postal_code": "F12 XKPY", "city": "KNOCK", "address_line": "1 TEST ROAD"},
+    ),
+    "an Eircode can follow the town": (
+        {"company_address_1": "1 Test Road", "company_address_4": "Adare V94a0a0, Co. Limerick"},
+        {"postal_code": "V94 A0A0", "city": "ADARE", "county": "LIMERICK"},
+    ),
+    "a unit in a park is no Eircode": (
+        {"company_address_1": "Unit C12 Park", "company_address_4": "Naas"},
+        {"postal_code": None, "address_line": "UNIT C12 PARK"},
+    ),
+    "a care-of name is no town": (
+        {"company_address_1": "1 Test Road, Naas", "company_address_4": "c/o Ann Other, Kildare"},
+        {"address_line": "1 TEST ROAD", "city": "NAAS"},
+    ),
+    "C.O. before a county is no care-of mark": (
+        {"company_address_1": "1 Test Road, Cobh", "company_address_4": "C.O. Cork"},
+        {"city": "COBH", "county": "CORK"},
+    ),
 }
 
 test_cleaning = case_test("ie_companies", COMPANY, CASES)

@@ -42,6 +42,11 @@ CASES = {
         {FORM: "KBO"},
         {"is_natural_person": None, "company_name": None},
     ),
+    "so is an unknown form": (
+        {FORM: "NY", STREET: '["Hjemveien 1"]'},
+        {"is_natural_person": None, "company_name": None, "address_line": None}
+        | {"broken": {"unknown_legal_form"}},
+    ),
     "00.000 is unstated": ({"naeringskode1_kode": "00.000"}, {"activity_code": None}),
     "a withheld headcount is one to four": (
         {"harRegistrertAntallAnsatte": "true"},
