@@ -8,6 +8,11 @@ from registry_lakehouse.lake.tables import Column
 
 SECTION = Column("nace_section", "string", "The Rev. 2.1 section. Null for those without one.")
 ACTIVE = Column("active_companies", "bigint", "Companies or sites whose status is `active`.")
+UNIT = Column(
+    "unit",
+    "string",
+    "What the row counts: `company`, `site`, or `workplace`, where a company without any is one.",
+)
 
 COUNT_COLUMNS = (
     Column("companies", "bigint", "Companies or sites in the snapshot, closed ones included."),

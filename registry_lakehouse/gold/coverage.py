@@ -1,7 +1,7 @@
 """What each insight and each field can say of a country in one month, and why."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -40,6 +40,10 @@ _FIELD_WORDS = {
     "previous_names": "previous names",
     "is_natural_person": "marks for natural persons",
     "is_opted_out": "marks for opt-outs",
+    "legal_form": "known legal forms",
+    "municipality_code": "municipality codes",
+    "home_register_id": "home register ids of foreign firms",
+    "legal_entity_status": "statuses of sites' owners",
     "legal_form_raw": "legal forms",
     "status": "known statuses",
     "status_raw": "statuses",
@@ -63,9 +67,16 @@ class Coverage:
     reason: str
 
 
-def coverage(insight: str, contract: Contract, counts: Mapping[str, int] | None = None) -> Coverage:
-    """`insight` is its table's name. Without a file's `counts`, the most the contract allows."""
-    return INSIGHTS[insight](Signals(contract, counts or defaultdict(lambda: 1)))
+def coverage(insight: str, contract: Contract) -> Coverage:
+    """The most that a register allows, whatever its file holds. `insight` is a table's name."""
+    return INSIGHTS[insight](Signals.promised(contract))
+
+
+def unit_of(table: str, contract: Contract) -> str:
+    """What the gold table of this name counts."""
+    if table in BY_WORKPLACE and "workplaces" in contract.publishes:
+        return "workplace"
+    return "site" if contract.grain == "site" else "company"
 
 
 def is_excluded(insight: str, signals: Signals) -> bool:
@@ -85,7 +96,7 @@ def why_unusable(field: str, signals: Signals) -> str | None:
     if field in _FROM_OWNERS and (missing := signals.why_no_owners()):
         return missing
     is_position = any(column.name == field for column in POSITION_COLUMNS)
-    words = "addresses that could be placed" if is_position else field.replace("_", " ") + "s"
+    words = "addresses that could be placed" if is_position else f"value for `{field}`"
     return f"This file has no {_FIELD_WORDS.get(field, words)}."
 
 
@@ -169,16 +180,16 @@ def _employment(signals: Signals) -> Coverage:
     if unknown := signals.why_not("headcount"):
         return Coverage("excluded", unknown)
     has_workplaces = "workplaces" in signals.contract.publishes
+    is_by_company = unit_of("employment", signals.contract) == "company"
     return _covered(
         f"The register gives headcounts. {_AT_EACH_SITE}"
         if has_workplaces
         else "The register gives headcounts for each site.",
         signals.why_thin("headcount"),
         _lacks_workplaces(signals, "All of a company's jobs count")
-        or (
-            not (signals.contract.grain == "site" or has_workplaces)
-            and f"All of a company's jobs count {_AT_HEAD_OFFICE}"
-        ),
+        or (is_by_company and f"All of a company's jobs count {_AT_HEAD_OFFICE}"),
+        is_by_company
+        and "Public bodies add no jobs, since one's headcount may include those of others.",
         _lacks_sections(signals),
     )
 

@@ -7,7 +7,6 @@ from registry_lakehouse.gold.addresses import has_address, place, spelling_key
 from registry_lakehouse.gold.counts import is_active
 from registry_lakehouse.gold.product import Month
 from registry_lakehouse.gold.products import address_hotspots
-from registry_lakehouse.lake.predicates import matching
 
 
 def active_with_signals(month: Month, *columns: str) -> DataFrame:
@@ -18,8 +17,7 @@ def active_with_signals(month: Month, *columns: str) -> DataFrame:
     contract, active = month.contract, month.companies.where(is_active())
     tells, at_hotspot = month.signals.tells, F.lit(False)
     if tells("addresses"):
-        of_month = matching(country_code=str(contract.country), month=month.month)
-        hotspots = month.lake.read(address_hotspots.TABLE).where(of_month)
+        hotspots = month.rows_of(address_hotspots.TABLE)
         keys = hotspots.select(F.explode(F.split("spelling_keys", ",")).alias("key"))
         own = F.when(has_address(), spelling_key(place(contract), varying="company_key"))
         # The small side first: Sail holds the left one in memory.

@@ -2,8 +2,8 @@
 
 import datetime as dt
 import pkgutil
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 
@@ -13,6 +13,7 @@ from registry_lakehouse.contracts import Contract
 from registry_lakehouse.gold import products
 from registry_lakehouse.gold.signals import Signals
 from registry_lakehouse.lake.lake import Lake
+from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.tables import Table
 
 
@@ -28,24 +29,32 @@ class Month:
     companies: DataFrame  # the columns of gold.dim_company
     versions: DataFrame  # the country's rows of silver.company, later ones included
     workplaces: DataFrame | None = None  # like `companies`, if they were loaded
+    drafts: Mapping[Table, DataFrame] = field(default_factory=dict)  # built, and not yet written
 
     @property
     def contract(self) -> Contract:
         return self.signals.contract
+
+    def rows_of(self, table: Table) -> DataFrame:
+        """This month's rows of another gold table: as just built, or else as stored."""
+        if table in self.drafts:
+            return self.drafts[table]
+        of_month = matching(country_code=str(self.contract.country), month=self.month)
+        return self.lake.read(table).where(of_month)
 
 
 @dataclass(frozen=True)
 class Product:
     """A table with a `month` column is kept for every month; one without follows the newest.
 
-    `build` leaves out `country_code` and `month`, and gives None when the country has no rows.
+    `build` leaves out `country_code`, `month` and `unit`, and gives None when there are no rows.
     """
 
     table: Table
     build: Callable[[Month], DataFrame | None]
-    # Checked after every build: these columns tell a month's rows apart,
-    key: tuple[str, ...] = ()
-    # and this SQL aggregate gives the number of companies in silver.
+    # Checked before anything is written: these columns tell a month's rows apart,
+    key: tuple[str, ...]
+    # and this SQL count or sum gives the number of companies in silver.
     company_total: str | None = None
     # Tables besides the companies. Another product's table among them is built first.
     also_reads: tuple[Table, ...] = ()

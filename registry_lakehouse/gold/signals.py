@@ -1,8 +1,9 @@
 """What one month's data can tell: the contract's promises, held against the file that loaded."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -89,6 +90,11 @@ class Signals:
 
     contract: Contract
     counts: Mapping[str, int]
+
+    @classmethod
+    def promised(cls, contract: Contract) -> Self:
+        """As for a file that has all that the contract allows."""
+        return cls(contract, defaultdict(lambda: 1))
 
     def tells(self, *topics: Topic) -> bool:
         return not any(map(self.why_not, topics))

@@ -6,24 +6,29 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
-from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.geocode.positions import with_positions
 from registry_lakehouse.geocode.tables import LOCATION
+from registry_lakehouse.gold.counting import check_counts, measure
+from registry_lakehouse.gold.counts import UNIT
+from registry_lakehouse.gold.coverage import unit_of
 from registry_lakehouse.gold.events import dates_described
 from registry_lakehouse.gold.product import Month, Product, all_products
 from registry_lakehouse.gold.products import dim_company
 from registry_lakehouse.gold.signals import Signals, count_file
+from registry_lakehouse.lake.drafts import Draft, draft
 from registry_lakehouse.lake.ledger import Ledger
 from registry_lakehouse.lake.predicates import matching
-from registry_lakehouse.lake.results import small_result
+from registry_lakehouse.lake.staging import Staging
 from registry_lakehouse.lake.threads import together
 from registry_lakehouse.silver.history import History
 from registry_lakehouse.silver.workplaces import stored_workplaces
 
 log = logging.getLogger(__name__)
+
+_Built = dict[str, tuple[Draft, dict[str, int]]]
 
 
 def build_gold(
@@ -32,92 +37,85 @@ def build_gold(
     snapshot_date: dt.date,
     tables: Collection[str],
     *,
+    companies_in_silver: int | None,
     is_newest: bool,
     has_hits: bool = False,
 ) -> dict[str, dict[str, int]]:
-    """Build the named tables, and measure each: its `rows`, `keys` and `companies`.
+    """Build the named tables, check them all, and only then write them.
 
-    `contract` is the register's as it was loaded, with what its side files added.
+    Returns each one's `rows`, `keys` and `companies`. `contract` is the register's as it was
+    loaded, with what its side files added.
     """
-    lake, first_day = history.lake, snapshot_date.replace(day=1)
-    locations = lake.read(LOCATION).where(matching(country_code=history.country, month=first_day))
-    companies = (
-        with_positions(history.as_of(snapshot_date), locations, contract, has_hits=has_hits)
-        .withColumn("snapshot_date", F.lit(snapshot_date))
-        .select(*dim_company.TABLE.column_names)
-    )
-    seen = dates_described(Ledger(lake.root).done("silver", history.country))
-    snapshots = [day for day in seen if day <= snapshot_date]
-    month = Month(
-        lake,
-        Signals(contract, {}),
-        first_day,
-        snapshot_date,
-        snapshots,
-        companies,
-        history.versions(),
-    )
-    if "workplaces" in contract.publishes:
-        workplaces = stored_workplaces(lake, history.country, first_day)
-        placed = with_positions(workplaces, locations, contract)
-        month = replace(month, workplaces=placed.select(*dim_company.TABLE.column_names))
+    month = _month(history, contract, snapshot_date, has_hits=has_hits)
     # An old month never moves the dimensions back.
     wanted = [
         product
         for product in all_products()
         if product.table.full_name in tables and (product.is_monthly or is_newest)
     ]
-    measures: dict[str, dict[str, int]] = {}
-    with lake.staging() as staging:
+    built: _Built = {}
+    with month.lake.staging() as staging:
         # Companies are joined to their positions once, whatever is built from them.
         if dim_company.PRODUCT in wanted:
             wanted.remove(dim_company.PRODUCT)
-            measures |= _build_together([dim_company.PRODUCT], month)
-            companies = _stored(dim_company.PRODUCT, month)
+            built |= _build_together([dim_company.PRODUCT], month, staging)
+            companies = built[dim_company.TABLE.full_name][0].rows
         else:
-            companies = staging.keep(companies)
+            companies = staging.keep(month.companies)
         signals = Signals(contract, count_file(companies))
         month = replace(month, companies=companies, signals=signals)
         while wanted:
             unbuilt = {product.table for product in wanted}
             ready = [product for product in wanted if unbuilt.isdisjoint(product.also_reads)]
             assert ready, "gold tables read each other in a circle"
-            measures |= _build_together(ready, month)
+            drafts = {each.table: each.rows for each, _ in built.values()}
+            built |= _build_together(ready, replace(month, drafts=drafts), staging)
             wanted = [product for product in wanted if product not in ready]
+        measures = {name: found for name, (_, found) in built.items()}
+        check_counts(measures, companies_in_silver)
+        for checked, _ in built.values():
+            checked.commit()
     return measures
 
 
-def _build_together(products: Sequence[Product], month: Month) -> dict[str, dict[str, int]]:
+def _month(
+    history: History, contract: Contract, snapshot_date: dt.date, *, has_hits: bool
+) -> Month:
+    """Its signals follow the contract alone until the companies have been counted."""
+    lake, first_day = history.lake, snapshot_date.replace(day=1)
+    columns = dim_company.TABLE.column_names
+    locations = lake.read(LOCATION).where(matching(country_code=history.country, month=first_day))
+    companies = with_positions(history.as_of(snapshot_date), locations, contract, has_hits=has_hits)
+    workplaces = None
+    if "workplaces" in contract.publishes:
+        stored = stored_workplaces(lake, history.country, first_day)
+        workplaces = with_positions(stored, locations, contract).select(*columns)
+    seen = dates_described(Ledger(lake.root).done("silver", history.country))
+    return Month(
+        lake=lake,
+        signals=Signals.promised(contract),
+        month=first_day,
+        snapshot_date=snapshot_date,
+        snapshots=[day for day in seen if day <= snapshot_date],
+        companies=companies.withColumn("snapshot_date", F.lit(snapshot_date)).select(*columns),
+        versions=history.versions(),
+        workplaces=workplaces,
+    )
+
+
+def _build_together(products: Sequence[Product], month: Month, staging: Staging) -> _Built:
     names = [product.table.full_name for product in products]
     log.info("building %s", ", ".join(names))
-    measures = together(*(partial(_build, product, month) for product in products))
-    return dict(zip(names, measures, strict=True))
+    built = together(*(partial(_build, product, month, staging) for product in products))
+    return dict(zip(names, built, strict=True))
 
 
-def _build(product: Product, month: Month) -> dict[str, int]:
-    scope, rows = _scope(product, month), product.build(month)
-    if rows is None:
-        if not _stored(product, month).isEmpty():
-            month.lake.replace(product.table, month.lake.empty(product.table), matching(**scope))
-        return {"rows": 0}
-    stamped = rows.withColumns({name: F.lit(value) for name, value in scope.items()})
-    month.lake.replace(product.table, stamped, matching(**scope))
-    return _measure(product, _stored(product, month))
-
-
-def _scope(product: Product, month: Month) -> dict[str, str | dt.date]:
-    country: dict[str, str | dt.date] = {"country_code": str(month.contract.country)}
-    return country | ({"month": month.month} if product.is_monthly else {})
-
-
-def _stored(product: Product, month: Month) -> DataFrame:
-    return month.lake.read(product.table).where(matching(**_scope(product, month)))
-
-
-def _measure(product: Product, written: DataFrame) -> dict[str, int]:
-    measures = [F.count("*").alias("rows")]
-    if product.key:
-        measures.append(F.count_distinct(F.to_json(F.struct(*product.key))).alias("keys"))
-    if product.company_total:
-        measures.append(F.expr(product.company_total).alias("companies"))
-    return small_result(written.agg(*measures))[0]
+def _build(product: Product, month: Month, staging: Staging) -> tuple[Draft, dict[str, int]]:
+    table, rows = product.table, product.build(month)
+    if rows is not None and UNIT in table.columns:
+        rows = rows.withColumn(UNIT.name, F.lit(unit_of(table.name, month.contract)))
+    partition: dict[str, str | dt.date] = {"country_code": str(month.contract.country)}
+    if product.is_monthly:
+        partition["month"] = month.month
+    drafted = draft(month.lake, staging, table, partition, rows)
+    return drafted, {"rows": 0} if rows is None else measure(product, drafted.rows)

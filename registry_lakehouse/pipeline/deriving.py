@@ -10,7 +10,6 @@ from registry_lakehouse.errors import LakehouseError, RefusedError
 from registry_lakehouse.geocode.credits import SERVICES_USED, services_used
 from registry_lakehouse.geocode.gazetteer import build_gazetteer
 from registry_lakehouse.geocode.stage import place_locations
-from registry_lakehouse.gold.counting import check_counts
 from registry_lakehouse.gold.product import all_products
 from registry_lakehouse.gold.stage import build_gold
 from registry_lakehouse.ingest.geocoding.store import Store
@@ -85,21 +84,21 @@ def gold(work: Work, partition: Partition, tables: Collection[str]) -> Entry:
 
     def build() -> Facts:
         assert load.snapshot_date
+        rows = load.rows
+        # The load's own count still includes the units that were erased since.
+        if any(e.sequence > load.sequence for e in plan.ledger.done("erasure", partition.country)):
+            rows = work.history(partition.country).as_of(load.snapshot_date).count()
         measures = build_gold(
             work.history(partition.country),
             contract_of(plan.contracts, load),
             load.snapshot_date,
             tables,
+            companies_in_silver=rows,
             is_newest=load == plan.accepted(partition.country)[-1],
             has_hits=bool(services_used([placed])),
         )
         if is_whole:
             queue_addresses(work, partition, batch=step.fingerprint)
-        rows = load.rows
-        # The load's own count still includes the units that were erased since.
-        if any(e.sequence > load.sequence for e in plan.ledger.done("erasure", partition.country)):
-            rows = work.history(partition.country).as_of(load.snapshot_date).count()
-        check_counts(measures, rows)
         return {"rows": rows, "bytes": load.bytes, "details": measures}
 
     step = plan.month_step("gold", partition, placed)

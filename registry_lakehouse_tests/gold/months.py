@@ -1,6 +1,8 @@
 """A `Month` made of a few visible rows, and what an insight builds from it."""
 
 import datetime as dt
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pyarrow as pa
 from pyspark.sql import functions as F
@@ -36,21 +38,6 @@ def contract_of(country, /, **changes):
     return load_contracts().register(country).model_copy(update=changes)
 
 
-class _Hotspots:
-    """Stands where the lake would, to hand on the one table that insights read."""
-
-    def __init__(self, spark):
-        self.spark = spark
-
-    def read(self, table):
-        assert table is address_hotspots.TABLE
-        scope = {
-            "country_code": F.lit(self.month.contract.country),
-            "month": F.lit(self.month.month),
-        }
-        return address_hotspots.build(self.month).withColumns(scope)
-
-
 def month_of(spark, contract, rows, today=TODAY, snapshots=MONTHLY):
     """`rows` are versions, with dates as text. The companies are those that hold today."""
     contract = contract_of(contract) if isinstance(contract, str) else contract
@@ -63,11 +50,11 @@ def month_of(spark, contract, rows, today=TODAY, snapshots=MONTHLY):
     versions = spark.createDataFrame(table.append_column("is_current", table["valid_to"].is_null()))
     holds = (F.col("valid_from") <= today) & (F.col("is_current") | (F.col("valid_to") > today))
     companies = versions.where(holds).drop("valid_from", "valid_to", "is_current", "end_reason")
-    lake = _Hotspots(spark)
     signals = Signals(contract, count_file(companies))
     seen = [day for day in map(dt.date.fromisoformat, snapshots.split()) if day <= today]
-    lake.month = Month(lake, signals, today.replace(day=1), today, seen, companies, versions)
-    return lake.month
+    lake = SimpleNamespace(spark=spark)
+    month = Month(lake, signals, today.replace(day=1), today, seen, companies, versions)
+    return replace(month, drafts={address_hotspots.TABLE: address_hotspots.build(month)})
 
 
 def _typed(name, value):

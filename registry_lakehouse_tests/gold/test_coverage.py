@@ -2,7 +2,7 @@ from itertools import combinations
 from typing import get_args
 
 from registry_lakehouse.contracts import Signal
-from registry_lakehouse.gold.coverage import INSIGHTS, coverage
+from registry_lakehouse.gold.coverage import INSIGHTS, coverage, unit_of
 from registry_lakehouse.gold.product import all_products
 from registry_lakehouse.gold.products import (
     demography,
@@ -71,6 +71,14 @@ def test_a_seventh_country_that_declares_nothing_has_rows_only_where_it_is_cover
     assert levels == dict.fromkeys(INSIGHTS, "excluded") | {"demography": "partly"}
     builds = {product.table.name: product.build for product in all_products()}
     assert [insight for insight in INSIGHTS if builds[insight](month) is not None] == ["demography"]
+
+
+def test_a_table_names_what_it_counts(contracts):
+    norway = contracts.as_loaded("NO", contracts)
+    assert unit_of("industry_hubs", norway) == unit_of("employment", norway) == "workplace"
+    assert unit_of("map_by_town", norway) == "company"
+    assert unit_of("industry_hubs", contracts.as_loaded("NO", ())) == "company"
+    assert unit_of("map_by_town", contract_of("FR")) == "site"
 
 
 def reasons(month):

@@ -1,5 +1,7 @@
 """Industry hubs, employment and distress."""
 
+from dataclasses import replace
+
 from registry_lakehouse.gold.products import distress, employment, industry_hubs
 from registry_lakehouse_tests.gold.months import built, contract_of, month_of, units
 
@@ -82,6 +84,21 @@ def test_jobs_have_a_low_and_a_high_and_an_unknown_is_not_zero(spark):
         "open": (2, 2, 2, 1, 10_001, None),
         "unknown": (3, 0, 0, 0, None, None),
     }
+
+
+def test_jobs_count_once_among_a_public_body_its_subordinates_and_their_workplaces(spark):
+    def unit(name, staff, form="public_body", grain="legal_entity", owner=None):
+        ids = {"business_id": name, "legal_entity_id": owner or name}
+        return units(**ids, legal_form=form, grain=grain, employees_min=staff, employees_max=staff)
+
+    bodies = unit("town", 100) + unit("schools", 60) + unit("care", 40)
+    month = month_of(spark, "NO", bodies + unit("shop", 7, "private_limited"))
+    sites = unit("a", 60, grain="site", owner="schools") + unit("b", 40, grain="site", owner="care")
+    with_sites = replace(month, workplaces=month_of(spark, "NO", sites).companies)
+
+    columns = "with_headcount", "jobs_low", "jobs_high"
+    assert built(employment, with_sites, "region", *columns) == {None: (3, 107, 107)}
+    assert built(employment, month, "region", *columns) == {None: (1, 7, 7)}
 
 
 def test_distress_is_a_share_of_the_living_and_only_what_the_register_tells(spark):

@@ -1,7 +1,6 @@
 """Demography and cohort survival. Today is 2 March 2026; the first snapshot was 2 November 2025."""
 
 import datetime as dt
-from collections import defaultdict
 
 import pytest
 
@@ -135,7 +134,7 @@ def test_a_rejected_row_neither_dies_nor_leaves(workshop):
     with writing(workshop.settings) as work:
         history = work.history("EE")
         companies, versions = history.as_of(today), history.versions()
-        signals = Signals(contract_of("EE"), defaultdict(lambda: 1))
+        signals = Signals.promised(contract_of("EE"))
         month = Month(
             work.lake,
             signals,

@@ -76,7 +76,9 @@ def test_companies_that_all_share_one_address_are_placed(workshop):
     land_gazetteer(workshop, "2026-01-01", 57.5)
     workshop.load("gb_companies", "2026-01-03", [british(n, **FISHING) for n in range(50)])
     catch_up(workshop)
-    assert table(workshop, "map_by_town", "town_name", "companies") == {("Peterhead", 50)}
+    assert table(workshop, "map_by_town", "town_name", "companies", "unit") == {
+        ("Peterhead", 50, "company")
+    }
 
 
 def test_a_register_of_one_company_has_its_insights(workshop):
@@ -85,3 +87,16 @@ def test_a_register_of_one_company_has_its_insights(workshop):
     workshop.load("gb_companies", "2026-01-03", [british(1, **FISHING, **address)])
     catch_up(workshop)
     assert table(workshop, "operating_companies", "at_hotspot", "operating_companies") == {(0, 1)}
+
+
+def test_a_correction_that_leaves_an_insight_without_rows_empties_it(workshop):
+    address = {"RegAddress.AddressLine1": "1 High Street", **FISHING}
+    rows = [british(n, **address) for n in range(50)]
+    workshop.load("gb_companies", "2026-01-03", rows)
+    catch_up(workshop)
+    assert table(workshop, "address_hotspots", "active_companies") == {(50,)}
+
+    workshop.load("gb_companies", "2026-01-20", rows[:49])
+    catch_up(workshop)
+    assert workshop.rows("gold.address_hotspots") == []
+    assert table(workshop, "operating_companies", "at_hotspot", "active_companies") == {(0, 49)}

@@ -5,6 +5,7 @@ import io
 import re
 from collections import defaultdict
 from contextlib import contextmanager, redirect_stdout
+from types import SimpleNamespace
 
 import pyarrow as pa
 import pytest
@@ -81,10 +82,22 @@ class PlanningLake:
         return self.spark.createDataFrame(pa.table(columns))
 
 
+def planned_draft(lake, staging, table, partition, rows):
+    lake.replace(table, rows if rows is not None else lake.read(table))
+    return SimpleNamespace(table=table, rows=lake.read(table), commit=lambda: None)
+
+
+def plan_gold(planning, contract, table):
+    history = History(planning, COMPANY, contract.country)
+    build_gold(history, contract, DATE, [table], companies_in_silver=None, is_newest=True)
+
+
 @pytest.fixture
 def planning(spark, settings, monkeypatch):
     # The stand-in rows are all null, and no insight is built from a file that tells nothing.
     monkeypatch.setattr(gold_stage, "count_file", lambda _: defaultdict(lambda: 1))
+    monkeypatch.setattr(gold_stage, "measure", lambda *_: {"rows": 2})
+    monkeypatch.setattr(gold_stage, "draft", planned_draft)
     return PlanningLake(spark, settings.root_path)
 
 
@@ -112,9 +125,7 @@ def test_workplaces_have_sound_plans(planning):
 
     owners = planning.read(COMPANY)
     planning.keep(workplace_rows(planning, CONTRACTS["no_workplaces"], inputs, owners))
-    build_gold(
-        History(planning, COMPANY, "NO"), contract, DATE, ["gold.employment"], is_newest=True
-    )
+    plan_gold(planning, contract, "gold.employment")
 
     assert planning.faults() == set()
 
@@ -159,10 +170,9 @@ def a_load(date):
 
 @pytest.mark.parametrize("table", [product.table.full_name for product in all_products()])
 def test_a_gold_product_has_sound_plans(planning, table):
-    history = History(planning, COMPANY, "FR")
     Ledger(planning.root).record(*map(a_load, (dt.date(2025, 12, 5), DATE)))
 
-    build_gold(history, CONTRACTS.register("FR"), DATE, [table], is_newest=True)
+    plan_gold(planning, CONTRACTS.register("FR"), table)
 
     assert planning.faults() == set()
 

@@ -5,13 +5,16 @@ from pathlib import Path
 import dagster as dg
 import pytest
 import yaml
+from pyspark.sql import functions as F
 
+from registry_lakehouse.geocode.tables import LOCATION
 from registry_lakehouse.gold.product import all_products
 from registry_lakehouse.orchestration.location import build_definitions
 from registry_lakehouse.orchestration.partitions import partition_key
-from registry_lakehouse.pipeline import deriving
 from registry_lakehouse.pipeline.catalog import model_tables
 from registry_lakehouse.pipeline.plan import Partition
+from registry_lakehouse.pipeline.work import writing
+from registry_lakehouse.silver.tables import company_table
 from registry_lakehouse_tests.support.registers import estonian
 
 EE = "ee_companies"
@@ -94,17 +97,32 @@ def test_a_blocked_snapshot_fails_the_run_although_a_later_one_loads(workshop, m
     assert workshop.plan.tasks()[-1].stages == ("geocode", "gold")
 
 
-def test_gold_that_does_not_add_up_fails_its_check_and_is_not_published(
-    workshop, materialise, monkeypatch
-):
-    workshop.land(EE, "2026-01-04", [estonian(1)])
-    doubled = {"gold.map_by_town": {"rows": 2, "keys": 1, "companies": 2}}
-    monkeypatch.setattr(deriving, "build_gold", lambda *_, **__: doubled)
+def test_gold_that_does_not_add_up_fails_its_checks_and_no_table_is_written(workshop, materialise):
+    workshop.land(EE, "2026-01-04", [estonian(1), estonian(2)])
+    assert materialise("load_partition", 1).success
+    gold = [f"gold/{product.table.name}" for product in all_products()]
 
-    result = materialise("load_partition", 1)
+    def failed_checks(table, spoil):
+        with writing(workshop.settings) as work:
+            work.lake.replace(table, spoil(work.lake.read(table)))
+        before = workshop.versions()
+        result = materialise("load_partition", 1, *gold)
+        assert not result.success and not materialised(result)
+        assert all(workshop.versions()[key[5:]] == before[key[5:]] for key in gold)
+        checks = result.get_asset_check_evaluations()
+        return {check.asset_key.path[-1] for check in checks if not check.passed}
 
-    failed = [check for check in result.get_asset_check_evaluations() if not check.passed]
-    assert "gold/map_by_town" in [check.asset_key.to_user_string() for check in failed]
+    # Two companies under one key leave every total right.
+    company = company_table(workshop.plan.contracts.countries)
+    assert failed_checks(company, lambda rows: rows.withColumn("company_key", F.lit(1))) == {
+        "dim_company"
+    }
+    # A location that is listed twice doubles its companies.
+    assert failed_checks(LOCATION, lambda rows: rows.union(rows)) == {
+        "dim_company",
+        "map_by_section",
+        "map_by_town",
+    }
     assert [task.stages for task in workshop.plan.tasks()] == [("gold",)]
 
 

@@ -2,7 +2,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from registry_lakehouse.gold.addresses import has_address, place, spelling_key, with_street
-from registry_lakehouse.gold.counts import ACTIVE, is_active, position_columns
+from registry_lakehouse.gold.counts import ACTIVE, UNIT, is_active, position_columns
 from registry_lakehouse.gold.coverage import is_excluded
 from registry_lakehouse.gold.product import Month, Product
 from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
@@ -23,6 +23,7 @@ TABLE = Table(
         *position_columns("town_id", "town_name"),
         ACTIVE,
         Column("spelling_keys", "string", "A hash of each spelling, by which companies are found."),
+        UNIT,
     ),
     partition_by=("country_code", "month"),
 )

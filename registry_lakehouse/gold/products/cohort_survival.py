@@ -2,7 +2,7 @@ from pyspark.sql import Column as Expression
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from registry_lakehouse.gold.counts import ratio
+from registry_lakehouse.gold.counts import UNIT, ratio
 from registry_lakehouse.gold.coverage import is_excluded
 from registry_lakehouse.gold.product import Month, Product
 from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
@@ -37,6 +37,7 @@ TABLE = Table(
             "boolean",
             "False where units with old or missing codes would distort the sections' rates.",
         ),
+        UNIT,
     ),
     partition_by=("country_code", "month"),
 )

@@ -1,9 +1,9 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from registry_lakehouse.gold.counts import UNIT
 from registry_lakehouse.gold.product import Month, Product
 from registry_lakehouse.gold.products import company_change
-from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
 
 TABLE = Table(
@@ -17,6 +17,7 @@ TABLE = Table(
         Column("events", "bigint", "How many there were."),
         Column("period_start", "date", "The date that the month's first comparison starts from."),
         Column("period_end", "date", "The date that its last one ends on. Navarra's span years."),
+        UNIT,
     ),
     partition_by=("country_code", "month"),
 )
@@ -26,10 +27,8 @@ def build(month: Month) -> DataFrame | None:
     dates = company_change.period(month)
     if dates is None:
         return None
-    of_month = matching(country_code=str(month.contract.country), month=month.month)
     return (
-        month.lake.read(company_change.TABLE)
-        .where(of_month)
+        month.rows_of(company_change.TABLE)
         .groupBy("change")
         .agg(F.count("*").alias("events"))
         .withColumns({"period_start": F.lit(dates[0]), "period_end": F.lit(dates[1])})

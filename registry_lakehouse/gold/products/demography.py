@@ -4,7 +4,7 @@ from pyspark.sql import Column as Expression
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from registry_lakehouse.gold.counts import SECTION, if_told
+from registry_lakehouse.gold.counts import SECTION, UNIT, if_told
 from registry_lakehouse.gold.periods import Period, periods_by_year
 from registry_lakehouse.gold.product import Month, Product
 from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
@@ -45,6 +45,7 @@ TABLE = Table(
             "can't tell the year's.",
         ),
         Column("period_end", "date", "The snapshot up to which they count."),
+        UNIT,
     ),
     partition_by=("country_code", "month"),
 )

@@ -21,4 +21,6 @@ TABLE = Table(
     cluster_by=("country_code", "nace_section"),
 )
 
-PRODUCT = Product(TABLE, lambda month: month.companies, company_total="count(*)")
+PRODUCT = Product(
+    TABLE, lambda month: month.companies, key=("company_key",), company_total="count(*)"
+)

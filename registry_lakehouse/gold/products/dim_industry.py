@@ -1,6 +1,7 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from registry_lakehouse.gold.counts import UNIT
 from registry_lakehouse.gold.labels import division_labels, section_labels
 from registry_lakehouse.gold.product import Month, Product
 from registry_lakehouse.lake.predicates import matching
@@ -23,6 +24,7 @@ TABLE = Table(
         Column("nace_section", "string", "The Rev. 2.1 section, comparable across revisions."),
         Column("section_label", "string", "A short label for the section."),
         Column("companies", "bigint", "Companies with this code in the newest snapshot."),
+        UNIT,
     ),
     partition_by=("country_code",),
 )

@@ -1,7 +1,7 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from registry_lakehouse.gold.counts import SECTION, count_where, if_told, ratio
+from registry_lakehouse.gold.counts import SECTION, UNIT, count_where, if_told, ratio
 from registry_lakehouse.gold.coverage import is_excluded
 from registry_lakehouse.gold.product import Month, Product
 from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
@@ -24,6 +24,7 @@ TABLE = Table(
         Column("liquidation_rate", "double", "`in_liquidation` / `live_companies`."),
         Column("insolvency_rate", "double", "`insolvent` / `live_companies`."),
         Column("strike_off_rate", "double", "`facing_strike_off` / `live_companies`."),
+        UNIT,
     ),
     partition_by=("country_code", "month"),
 )

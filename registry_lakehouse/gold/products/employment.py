@@ -1,7 +1,14 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from registry_lakehouse.gold.counts import ACTIVE, SECTION, count_where, is_active, position_columns
+from registry_lakehouse.gold.counts import (
+    ACTIVE,
+    SECTION,
+    UNIT,
+    count_where,
+    is_active,
+    position_columns,
+)
 from registry_lakehouse.gold.coverage import is_excluded
 from registry_lakehouse.gold.product import Month, Product
 from registry_lakehouse.gold.workplaces import at_workplaces
@@ -24,6 +31,7 @@ TABLE = Table(
         Column("open_ended", "bigint", "Those in a top band, which has no high end."),
         Column("jobs_low", "bigint", "The sum of the low ends. Null if no headcount is known."),
         Column("jobs_high", "bigint", "The sum of the high ends. Also null if any is open-ended."),
+        UNIT,
     ),
     partition_by=("country_code", "month"),
 )
@@ -32,7 +40,12 @@ TABLE = Table(
 def build(month: Month) -> DataFrame | None:
     if is_excluded(TABLE.name, month.signals):
         return None
-    low, high = F.col("employees_min"), F.col("employees_max")
+    # A public body's headcount may include its subordinate bodies'. A workplace's is its own.
+    may_be_a_total = (F.col("grain") == "legal_entity") & (F.col("legal_form") == "public_body")
+    low, high = (
+        F.when(~may_be_a_total.eqNullSafe(True), F.col(end))
+        for end in ("employees_min", "employees_max")
+    )
     open_ended = count_where(low.isNotNull() & high.isNull())
     return (
         at_workplaces(month)

@@ -1,7 +1,7 @@
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from registry_lakehouse.gold.counts import ratio
+from registry_lakehouse.gold.counts import UNIT, ratio
 from registry_lakehouse.gold.coverage import why_unusable
 from registry_lakehouse.gold.product import Month, Product
 from registry_lakehouse.gold.signals import FIELDS
@@ -19,6 +19,7 @@ TABLE = Table(
         Column("companies", "bigint", "Companies or sites in the snapshot, closed ones included."),
         Column("share", "double", "`filled` / `companies`."),
         Column("reason", "string", "Why the field is not usable, in plain words. Null if it is."),
+        UNIT,
     ),
     partition_by=("country_code", "month"),
 )

@@ -2,7 +2,7 @@ from pyspark.sql import Column as Expression
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from registry_lakehouse.gold.counts import count_where, if_told, position_columns, ratio
+from registry_lakehouse.gold.counts import UNIT, count_where, if_told, position_columns, ratio
 from registry_lakehouse.gold.coverage import is_excluded
 from registry_lakehouse.gold.labels import FISHING_CLASS_LABELS
 from registry_lakehouse.gold.operating import active_with_signals
@@ -57,6 +57,7 @@ TABLE = Table(
             "double",
             "`active_companies` for 1,000 of `town_population`. Null unless `is_large_enough`.",
         ),
+        UNIT,
     ),
     partition_by=("country_code", "month"),
 )

@@ -1,7 +1,7 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from registry_lakehouse.gold.counts import COUNT_COLUMNS, count_where, counts, is_active
+from registry_lakehouse.gold.counts import COUNT_COLUMNS, UNIT, count_where, counts, is_active
 from registry_lakehouse.gold.labels import section_labels
 from registry_lakehouse.gold.product import Month, Product
 from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
@@ -17,6 +17,7 @@ TABLE = Table(
         Column("section_label", "string", "A short label for the section."),
         *COUNT_COLUMNS,
         Column("active_placed", "bigint", "Active companies that have a position."),
+        UNIT,
     ),
     partition_by=("country_code", "month"),
 )

@@ -1,7 +1,7 @@
 from pyspark.sql import DataFrame
 
 from registry_lakehouse.geocode.tables import POSITION_COLUMNS
-from registry_lakehouse.gold.counts import COUNT_COLUMNS, counts
+from registry_lakehouse.gold.counts import COUNT_COLUMNS, UNIT, counts
 from registry_lakehouse.gold.product import Month, Product
 from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Table
 
@@ -11,7 +11,7 @@ TABLE = Table(
     "gold",
     "map_by_town",
     "Companies by town and month, at the town's own point. Those with no town have a null row.",
-    (COUNTRY_CODE, MONTH, *_TOWN, *COUNT_COLUMNS),
+    (COUNTRY_CODE, MONTH, *_TOWN, *COUNT_COLUMNS, UNIT),
     partition_by=("country_code", "month"),
 )
 

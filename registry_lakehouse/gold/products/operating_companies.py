@@ -4,6 +4,7 @@ from pyspark.sql import functions as F
 from registry_lakehouse.gold.counts import (
     ACTIVE,
     SECTION,
+    UNIT,
     count_where,
     if_told,
     position_columns,
@@ -32,6 +33,7 @@ TABLE = Table(
         Column("at_hotspot", "bigint", "Those at one of `address_hotspots`. Null likewise."),
         Column("operating_companies", "bigint", "Those with none of these signals, which overlap."),
         Column("operating_share", "double", "`operating_companies` / `active_companies`."),
+        UNIT,
     ),
     partition_by=("country_code", "month"),
 )

@@ -54,7 +54,7 @@ def gold_assets(partitions: specs.Partitions) -> dg.AssetsDefinition:
 
 
 def _promise(product: Product) -> str:
-    unique = f"There is one row for each {', '.join(product.key)}." if product.key else ""
+    unique = f"There is one row for each {', '.join(product.key)}."
     complete = "Every company in silver is counted once." if product.company_total else ""
     return f"{unique} {complete}".strip()
 
