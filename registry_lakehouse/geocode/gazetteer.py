@@ -4,6 +4,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import Contracts
+from registry_lakehouse.geocode.estimates import with_better_points
 from registry_lakehouse.geocode.geometry import km_between, mean_point, point
 from registry_lakehouse.geocode.geonames import clean_cities, clean_postal
 from registry_lakehouse.geocode.keys import bucket, name_key, town_id
@@ -30,10 +31,11 @@ def build_gazetteer(
     with lake.staging() as staging:
         codes = staging.keep(_with_place_key(clean_postal(postal, registers)))
         city_names = staging.keep(_city_names(clean_cities(cities, registers)))
+        codes = with_better_points(codes, city_names, staging)
         places = staging.keep(_with_towns(staging.keep(_with_cities(_places(codes), city_names))))
         town_cities = _cities_that_are_towns(city_names, places)
         towns = staging.keep(_towns(places, town_cities))
-        parts = staging.keep(_postcode_parts(codes, places))
+        parts = staging.keep(_postcode_parts(codes.where(~F.col("is_estimate")), places))
         tables = {
             TOWN: towns,
             TOWN_NAME: _names(places, town_cities, towns),

@@ -12,6 +12,8 @@ from registry_lakehouse.silver.text import code, extracted, without
 
 # Historical, abandoned and destroyed places.
 _GONE = ("PPLH", "PPLCH", "PPLQ", "PPLW")
+# The accuracy of a point that GeoNames has guessed from the codes around it.
+_ESTIMATED = "1"
 
 
 def clean_postal(postal: DataFrame, registers: list[Contract]) -> DataFrame:
@@ -47,11 +49,12 @@ def clean_postal(postal: DataFrame, registers: list[Contract]) -> DataFrame:
         return extracted("postal_code", pattern) if pattern else F.col("postal_code")
 
     admin = [f"admin{number}_{part}" for number in (1, 2, 3) for part in ("name", "code")]
-    rows = _at_home(postal, registers, "postal_code", "place_name", *admin)
+    rows = _at_home(postal, registers, "postal_code", "place_name", "accuracy", *admin)
     return rows.select(
         "country_code",
         "territory",
         *point(),
+        F.col("accuracy").eqNullSafe(_ESTIMATED).alias("is_estimate"),
         by_country(postcode).alias("postal_code"),
         by_country(lambda rules: keys.district_of("postal_code", rules)).alias("district"),
         by_country(lambda rules: keys.without_noise("place_name", rules)).alias("place_name"),

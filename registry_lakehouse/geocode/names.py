@@ -1,10 +1,10 @@
 """Finding the one town that an address names."""
 
-import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import Geocoding
+from registry_lakehouse.geocode.counties import with_county_box
 from registry_lakehouse.geocode.geometry import km_between, point
 from registry_lakehouse.geocode.keys import bucket, name_key, without_noise
 
@@ -81,9 +81,7 @@ def _spellings(locations: DataFrame, rules: Geocoding) -> DataFrame:
     }
     keyed = locations.withColumns(keys | {"own_county": name_key("county")})
     if rules.counties:
-        boxes = pa.Table.from_pylist([county.model_dump() for county in rules.counties])
-        counties = locations.sparkSession.createDataFrame(boxes)
-        keyed = keyed.join(counties.withColumnRenamed("code", "county"), "county", "left")
+        keyed = with_county_box(keyed, rules)
     names = F.concat_ws("/", *(f"{column}_key" for column in rules.name_columns))
     return keyed.select("*", F.posexplode(F.split(names, "/")).alias("position", "spelling"))
 

@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from registry_lakehouse.contracts import Contract, Geocoding
 from registry_lakehouse.geocode import keys
 from registry_lakehouse.geocode.addresses import found_locations
+from registry_lakehouse.geocode.counties import with_credible_district
 from registry_lakehouse.geocode.geometry import km_between, point
 from registry_lakehouse.geocode.names import with_named_town
 from registry_lakehouse.geocode.tables import LOCATION, POSTCODE, POSTCODE_PART, TOWN, TOWN_NAME
@@ -82,7 +83,11 @@ def _with_postcode(rows: DataFrame, postcodes: DataFrame, rules: Geocoding) -> D
     """Adds `postcode_*`, from the full code or failing that its district."""
     facts = _POSTCODE_FACTS
     exact = _prefixed(postcodes, "postcode_", "postal_code", *facts)
-    rows = rows.join(exact, F.col("postal_code") == F.col("postcode_postal_code"), "left")
+    own_code = F.col("postal_code")
+    if rules.counties and rules.district_pattern:
+        rows = with_credible_district(rows, postcodes, rules)
+        own_code = F.when(~F.col("is_contradicted"), own_code)
+    rows = rows.join(exact, own_code == F.col("postcode_postal_code"), "left")
     if not rules.district_pattern:
         return rows
     districts = _prefixed(postcodes.where(F.col("is_district")), "district_", "postal_code", *facts)

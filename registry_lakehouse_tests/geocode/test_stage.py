@@ -25,6 +25,11 @@ def estonian(code, name, latitude, longitude, settlement, municipality, county="
     return postal("EE", code, name, latitude, longitude, **levels)
 
 
+def estimated(code, name, municipality, town_name, latitude=60.5, longitude=10.1):
+    levels = {"admin1_code": "04", "admin2_code": municipality, "admin2_name": town_name}
+    return postal("NO", code, name, latitude, longitude, accuracy=1, **levels)
+
+
 TALLINN, RAE = ("0784", "Tallinn"), ("0653", "Rae vald")
 POSTAL = [
     postal("FR", "75001", "Paris 01", 48.86, 2.34, admin2_code="75", admin1_name="Île-de-France"),
@@ -57,6 +62,15 @@ POSTAL = [
     estonian("74305", "Kehra", 59.35, 25.37, ("2925", "Kehra küla"), ("0141", "Anija vald")),
     postal("ES", "31016", "Pamplona/Iruña", 42.82, -1.65),
     postal("ES", "28008", "Madrid", 40.43, -3.72, admin3_code="28079", admin3_name="Madrid"),
+    postal("IE", "P12", "Westvale", 51.90, -8.95),
+    postal("IE", "P14", "Namesake", 53.02, -6.81),
+    postal("IE", "P25", "Eastvale", 51.92, -8.18),
+    estimated("3575", "Fjellby", "3330", "Fjellby"),
+    estimated("3580", "Skidal", "3330", "Fjellby"),
+    estimated("3588", "Utkant", "3330", "Fjellby"),
+    estimated("3530", "Ukjent", "3310", "Ukjent"),
+    estimated("4330", "Skidal", "1122", "Gjesdal"),
+    estimated("6570", "Holme", "1573", "Holme", 63.4, 8.0),
     postal("GB", "ZZ1", "Nowhere", "", "not a number"),
 ]
 CITIES = [
@@ -78,6 +92,9 @@ CITIES = [
     city(590447, "EE", "Maardu", 59.46, 24.98, 16_000),
     city(17, "EE", "Kehra", 59.34, 25.32, 2_700),
     city(18, "IE", "Sligeach", 54.27, -8.47, 20_000, alternate_names="Sligo"),
+    city(19, "NO", "Fjellby", 60.6, 8.3, 600, admin1_code="04"),
+    city(20, "NO", "Skidal", 60.5, 8.2, 2_500, admin1_code="04"),
+    city(21, "NO", "Utkant", 69.0, 18.0, 700, admin1_code="19"),
     city(16, "GB", "Dunwich", 52.28, 1.63, 3_000, feature_code="PPLW"),
 ]
 
@@ -117,6 +134,41 @@ def test_coordinates_win_inside_the_box_and_never_for_a_foreign_address(placed):
     assert exact.town_id == "FR-75056"
     assert position(at_sea) == ("postcode", 48.86, 2.34)
     assert (*position(abroad), abroad.town_id) == ("none", None, None, None)
+
+
+def test_an_estimated_point_gives_way_to_a_known_one(placed):
+    named, unnamed, beside_known, county_middle, local = placed(
+        "NO",
+        {"postal_code": "3580", "municipality_code": "3330"},
+        {"postal_code": "3588", "municipality_code": "3330"},
+        {"postal_code": "4330", "municipality_code": "1122"},
+        {"postal_code": "3530", "municipality_code": "3310"},
+        {"postal_code": "6570", "municipality_code": "1573"},
+    )
+
+    assert town(named) == town(unnamed) == ("NO-3330", "Fjellby", 60.6, 8.3, 600)
+    assert position(named) == ("postcode", 60.5, 8.2)
+    assert position(unnamed) == ("town", 60.6, 8.3)
+    assert position(beside_known) == ("town", 58.79, 6.02)
+    assert position(county_middle) == ("none", None, None)
+    assert position(local) == ("town", 63.4, 8.0)
+
+
+def test_a_district_far_from_the_rows_county_is_not_trusted(placed):
+    *misplaced, mistyped, lost, over_the_border = placed(
+        "IE",
+        {"postal_code": "P14 A0A0", "city": "NAMESAKE", "county": "CORK"},
+        {"postal_code": "P14", "county": "CORK"},
+        {"postal_code": "P14 A0A1"},
+        {"postal_code": "D04 A0A0", "city": "TUBBERCURRY", "county": "SLIGO"},
+        {"postal_code": "D04 A0A0", "county": "SLIGO"},
+        {"postal_code": "F91 A0A0", "county": "DONEGAL"},
+    )
+
+    assert {position(row) for row in misplaced} == {("district", 51.90, -8.95)}
+    assert position(mistyped) == ("town", 54.05, -8.73)
+    assert position(lost) == ("none", None, None)
+    assert position(over_the_border) == ("district", 54.27, -8.47)
 
 
 def test_paris_is_one_town_whatever_the_arrondissement_or_cedex(placed):
