@@ -1,11 +1,19 @@
 """The `erase` command."""
 
-from typing import Annotated
+import sys
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from registry_lakehouse.cli.console import progress, tell
+from registry_lakehouse.cli.output import Format, print_rows
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.settings import load_settings
+from registry_lakehouse.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from registry_lakehouse.pipeline.erasing_units import Report
+    from registry_lakehouse.pipeline.plan import Plan
 
 commands = typer.Typer()
 
@@ -20,24 +28,70 @@ def erase(
             help="The register's ids. A French SIREN or a Spanish tax id erases all its sites.",
         ),
     ],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Name the units and count their records, only.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask, at a terminal.")] = False,
+    lift: Annotated[
+        bool,
+        typer.Option("--lift", help="Let erased ids be loaded again. It restores no record."),
+    ] = False,
 ) -> None:
     """Remove units from landing and every table for good, and keep them out of later loads."""
-    from registry_lakehouse.cli.catching_up import catch_up
-    from registry_lakehouse.cli.console import progress, tell
-    from registry_lakehouse.cli.output import Format, print_rows
-    from registry_lakehouse.pipeline import erasing, erasing_units
-    from registry_lakehouse.pipeline.lock import writer_lock
+    from registry_lakehouse.erasure.manifests import landed_files
     from registry_lakehouse.pipeline.plan import Plan
-    from registry_lakehouse.pipeline.work import writing
 
+    if lift and dry_run:
+        raise LakehouseError("--lift removes no data, so it has no --dry-run. Give one of them.")
     settings, country = load_settings(), country.upper()
     plan = Plan(settings)
     plan.contracts.register(country)
     # With a wrong root, the real lake would keep the person while this reported success.
-    if not any(plan.landed.values()):
+    if not any(landed_files(settings.root_path, source) for source in plan.contracts):
         raise LakehouseError(
             f"Nothing was erased: nothing has landed in {settings.root}. Check the lake's root."
         )
+    if lift:
+        _lift(settings, country, ids)
+    elif dry_run:
+        _dry_run(plan, country, ids)
+    else:
+        # Without a terminal the output is a log, in which the names would outlive the erasure.
+        if sys.stdin and sys.stdin.isatty():
+            _confirm(plan, country, ids, ask=not yes)
+        _erase(settings, country, ids)
+
+
+def _confirm(plan: "Plan", country: str, ids: list[str], *, ask: bool) -> None:
+    from registry_lakehouse.pipeline.erasure_preview import Preview, Unit
+
+    with redirect_stdout(sys.stderr):
+        print_rows(Unit._fields, Preview(plan, country, ids).units(), Format.table)
+    if ask and not typer.confirm("Erase for good? This cannot be undone", err=True):
+        raise LakehouseError("Nothing was erased.")
+
+
+def _dry_run(plan: "Plan", country: str, ids: list[str]) -> None:
+    from registry_lakehouse.pipeline.erasure_preview import Preview, Unit
+
+    with progress(f"searching {country}"):
+        preview = Preview(plan, country, ids)
+        units, report = preview.units(), preview.removals()
+    print_rows(Unit._fields, units, Format.table)
+    if report.removed:
+        print()
+        print_rows(["would remove from", "records"], sorted(report.removed.items()), Format.table)
+    print("Nothing was changed.")
+    _refuse_unreadable(report)
+
+
+def _erase(settings: Settings, country: str, ids: list[str]) -> None:
+    from registry_lakehouse.cli.catching_up import catch_up
+    from registry_lakehouse.pipeline import erasing_units
+    from registry_lakehouse.pipeline.lock import writer_lock
+    from registry_lakehouse.pipeline.plan import Plan
+    from registry_lakehouse.pipeline.work import writing
+
     with writer_lock(settings, on_wait=tell):
         with writing(settings) as work, progress(f"erasing from {country}"):
             report = erasing_units.erase(work, country, ids)
@@ -47,5 +101,25 @@ def erase(
             print(note)
         if Plan(settings).tasks([country]):
             catch_up(settings, [country], mention_blocks=False)
+    _refuse_unreadable(report)
+
+
+def _refuse_unreadable(report: "Report") -> None:
+    from registry_lakehouse.pipeline.erasing import unreadable
+
     if report.unreadable:
-        raise LakehouseError(" ".join(map(erasing.unreadable, report.unreadable)))
+        raise LakehouseError(" ".join(map(unreadable, report.unreadable)))
+
+
+def _lift(settings: Settings, country: str, ids: list[str]) -> None:
+    from registry_lakehouse.pipeline import erasing_units
+    from registry_lakehouse.pipeline.lock import writer_lock
+    from registry_lakehouse.pipeline.work import writing
+
+    with writer_lock(settings, on_wait=tell), writing(settings) as work:
+        erasing_units.lift(work, country, ids)
+    print(
+        "The bar is lifted. No record has come back: erasure removed them from the landed files "
+        "too. A unit loads from the next file that lands, as a new one. For its past, `withdraw` "
+        "each snapshot that held it, `land` the publisher's own file again, and `run`."
+    )

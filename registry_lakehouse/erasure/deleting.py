@@ -158,6 +158,8 @@ def _texts(dropped: list[pa.Table]) -> dict[str, pa.Array]:
 
 
 def _find_by_engine(lake: Lake, search: Search) -> Found:
+    if search.table.full_name not in lake.stored_tables():
+        return Found(search.table, [])
     rows = lake.read(search.table)
     if search.country:
         rows = rows.where(matching(country_code=search.country))

@@ -2,7 +2,7 @@
 
 import gzip
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import IO, Any
@@ -14,11 +14,13 @@ import pyarrow.parquet as pq
 from upath import UPath
 
 from registry_lakehouse.bronze.files import CHUNK_BYTES
+from registry_lakehouse.contracts import Contract
 from registry_lakehouse.erasure.finding import bronze_names, erased_records
 from registry_lakehouse.erasure.lines import without_lines
 from registry_lakehouse.erasure.matching import Mask
 from registry_lakehouse.erasure.parquet import copy_without, find_rows
-from registry_lakehouse.erasure.records import Records
+from registry_lakehouse.erasure.recognising import START_BYTES, Recogniser
+from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest import storage
 from registry_lakehouse.ingest.formats import format_of
 
@@ -28,34 +30,48 @@ _QUICKEST = 1
 Opener = Callable[[], AbstractContextManager[Any]]
 
 
-def scrub_file(path: UPath, records: Records, copy: UPath | None) -> int:
+def scrub_file(path: UPath, recogniser: Recogniser, copy: UPath | None) -> int:
     """Count the file's erased records. If it has any, write it without them to `copy`."""
     with storage.read(path) as file:
         kind = format_of(file.read(4))
         if kind == "parquet":
-            return _scrub_parquet(file, records, copy)
+            return _scrub_parquet(file, recogniser, copy)
         if kind == "zip":
-            return _scrub_zip(zipfile.ZipFile(file), records, copy)
+            return _scrub_zip(zipfile.ZipFile(file), recogniser, copy)
 
         def unpacked() -> AbstractContextManager[Any]:
             file.seek(0)
             return gzip.GzipFile(fileobj=file) if kind == "gzip" else nullcontext(file)
 
-        found = erased_records(partial(_chunks, unpacked), records)
+        found = _in_text(unpacked, recogniser)
         if found and copy:
             with storage.create(copy) as target, _packed(target, kind) as stream:
                 _copy(unpacked, found, stream)
         return len(found)
 
 
+def _in_text(opener: Opener, recogniser: Recogniser) -> list[range]:
+    with opener() as stream:
+        holds = recogniser.of_text(stream.read(START_BYTES))
+    records = recogniser.records(holds)
+    found = erased_records(partial(_chunks, opener), records) if records else []
+    _refuse_a_guess(found, holds, recogniser)
+    return found
+
+
+def _refuse_a_guess(found: Sized, holds: Contract | None, recogniser: Recogniser) -> None:
+    if found and not (holds or recogniser.is_own_source):
+        raise RefusedError("The number may be an erased unit's or another country's.")
+
+
 def _packed(file: IO[bytes], kind: str) -> AbstractContextManager[Any]:
     return gzip.GzipFile("", "wb", _QUICKEST, file, 0) if kind == "gzip" else nullcontext(file)
 
 
-def _scrub_zip(archive: zipfile.ZipFile, records: Records, copy: UPath | None) -> int:
+def _scrub_zip(archive: zipfile.ZipFile, recogniser: Recogniser, copy: UPath | None) -> int:
     members = archive.infolist()
     openers = [partial(archive.open, member) for member in members]
-    found = [erased_records(partial(_chunks, opener), records) for opener in openers]
+    found = [_in_text(opener, recogniser) for opener in openers]
     if any(found) and copy:
         with (
             storage.create(copy) as target,
@@ -79,8 +95,11 @@ def _copy(opener: Opener, dropped: Sequence[range], target: IO[bytes]) -> None:
         target.write(chunk)
 
 
-def _scrub_parquet(file: IO[bytes], records: Records, copy: UPath | None) -> int:
+def _scrub_parquet(file: IO[bytes], recogniser: Recogniser, copy: UPath | None) -> int:
     published = pq.read_schema(file).names
+    holds = recogniser.of_columns(published)
+    if not (records := recogniser.records(holds)):
+        return 0
     names = dict(zip(published, bronze_names(published, records.contract), strict=True))
 
     def by_id(rows: pa.Table) -> Mask:
@@ -100,6 +119,7 @@ def _scrub_parquet(file: IO[bytes], records: Records, copy: UPath | None) -> int
         numbers, _ = find_rows(file, ids, by_id)
     else:
         numbers, _ = find_rows(file, None, by_any_value)
+    _refuse_a_guess(numbers, holds, recogniser)
     if numbers and copy:
         with storage.create(copy) as target:
             copy_without(file, target, numbers)

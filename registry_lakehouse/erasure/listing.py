@@ -2,13 +2,14 @@
 
 import datetime as dt
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from upath import UPath
 
 from registry_lakehouse.lake.ops import read_rows, write_rows
+from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.tables import COUNTRY_CODE, Column, Table
 
 ERASURES = Table(
@@ -43,8 +44,7 @@ def read_erasures(root: UPath) -> dict[str, set[Erasure]]:
     """By country. One without erasures is left out."""
     found: dict[str, set[Erasure]] = {}
     for row in read_rows(root, ERASURES):
-        erasure = Erasure(row["scope"], row["id_hmac"], row["bucket"])
-        found.setdefault(row["country_code"], set()).add(erasure)
+        found.setdefault(row["country_code"], set()).add(_entry(row))
     return found
 
 
@@ -52,6 +52,17 @@ def record_erasures(root: UPath, country: str, erasures: Iterable[Erasure]) -> N
     stamp = {"country_code": country, "recorded_at": dt.datetime.now(dt.UTC)}
     if rows := [asdict(erasure) | stamp for erasure in sorted(erasures)]:
         write_rows(root, ERASURES, rows)
+
+
+def remove_erasures(root: UPath, country: str, erasures: Collection[Erasure]) -> None:
+    # By country, since Delta's log would keep a predicate that named the entries.
+    own = matching(country_code=country)
+    rows = read_rows(root, ERASURES, own)
+    write_rows(root, ERASURES, [row for row in rows if _entry(row) not in erasures], replacing=own)
+
+
+def _entry(row: dict[str, Any]) -> Erasure:
+    return Erasure(row["scope"], row["id_hmac"], row["bucket"])
 
 
 def version_of(erasures: Iterable[Erasure]) -> str:

@@ -1,17 +1,39 @@
 """Which landed files have been searched for the present list of erased units."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from upath import UPath
 
-from registry_lakehouse.contracts import Contract
+from registry_lakehouse.contracts import Contracts
 from registry_lakehouse.erasure.listing import Erasure, version_of
-from registry_lakehouse.ingest.snapshots import MANIFEST, SUPERSEDED, Manifest, parse_manifest
+from registry_lakehouse.ingest.snapshots import (
+    MANIFEST,
+    SUPERSEDED,
+    DamagedManifestError,
+    Manifest,
+    parse_manifest,
+)
+
+_MANIFESTS = (MANIFEST, SUPERSEDED)
 
 
-def scrub_mark(erasures: Iterable[Erasure], contract: Contract) -> str:
+def scrub_mark(country: str, erasures: Iterable[Erasure], contracts: Contracts) -> str:
     """A changed contract may find ids in a file whose columns were unknown before."""
-    return f"{version_of(erasures)}-{contract.digest('file', 'layout', 'identifier')[:8]}"
+    sources = [contracts.register(country), *contracts.side_files(country)]
+    layouts = (contract.digest("file", "layout", "identifier")[:8] for contract in sources)
+    return "-".join([country, version_of(erasures), *layouts])
+
+
+def with_mark(manifest: Manifest, mark: str) -> str:
+    """A file is searched for each country's list, so a manifest holds a mark for each."""
+    country = mark.partition("-")[0]
+    others = (m for m in _marks(manifest) if m.partition("-")[0] != country)
+    return " ".join(sorted([*others, mark]))
+
+
+def _marks(manifest: Manifest) -> list[str]:
+    return (manifest.scrubbed_for or "").split()
 
 
 def landed_files(root: UPath, source: str) -> dict[UPath, int]:
@@ -27,11 +49,12 @@ def landed_files(root: UPath, source: str) -> dict[UPath, int]:
 
 def manifests_among(files: Iterable[UPath]) -> dict[UPath, Manifest]:
     """By their own paths. Those of snapshots that a corrected file replaced are among them."""
-    return {
-        path: parse_manifest(path, path.read_bytes()).manifest
-        for path in files
-        if path.name in (MANIFEST, SUPERSEDED)
-    }
+    found = {}
+    for path in (path for path in files if path.name in _MANIFESTS):
+        # A damaged one vouches for nothing.
+        with suppress(DamagedManifestError):
+            found[path] = parse_manifest(path, path.read_bytes()).manifest
+    return found
 
 
 def stored_paths(path: UPath, manifest: Manifest) -> list[UPath]:
@@ -47,8 +70,17 @@ def unscrubbed_files(root: UPath, source: str, mark: str) -> list[UPath]:
         file
         for path, manifest in manifests.items()
         for file, stored in zip(stored_paths(path, manifest), manifest.stored, strict=True)
-        if manifest.scrubbed_for == mark and files.get(file) == stored.size
+        if mark in _marks(manifest) and files.get(file) == stored.size
     }
-    # Files lie in `ingest_date=*/<hash>/`. Whatever else is there was not put there by us.
+    return [file for file in data_files(files) if file not in vouched_for]
+
+
+def data_files(files: Iterable[UPath]) -> list[UPath]:
+    """They lie in `ingest_date=*/<hash>/`. Whatever else is there was not put there by us."""
     landed = (file for file in files if file.parent.parent.name.startswith("ingest_date="))
-    return [file for file in landed if file not in vouched_for and file not in manifests]
+    return [file for file in landed if file.name not in _MANIFESTS]
+
+
+def snapshot_id(folder: UPath) -> str:
+    """Of the files in this folder, whether or not a manifest still names them."""
+    return f"{folder.parent.name.removeprefix('ingest_date=')}_{folder.name}"

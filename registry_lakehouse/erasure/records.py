@@ -23,6 +23,13 @@ _ID_PARTS = {"fr_establishments": ("siren", "nic")}
 _OWNER_COLUMNS = {"es_navarra": "dnici"}
 
 
+def identifying_column(contract: Contract) -> str | None:
+    """As published: the id, or what it is derived from."""
+    return _OWNER_COLUMNS.get(contract.source) or (
+        contract.identifier.column if contract.identifier else None
+    )
+
+
 @dataclass(frozen=True)
 class Unparsed:
     """A line that gave no fields, or no id."""

@@ -1,6 +1,6 @@
 """From the ids that an operator typed to entries for the list. No message repeats an id."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from registry_lakehouse.contracts import Contract
@@ -20,7 +20,8 @@ def parse_requests(
     typed: Sequence[str],
     contract: Contract,
     key: Callable[[], bytes],
-    quarantined: Callable[[], Collection[str]],
+    is_known: Callable[[str], bool],
+    refusal: str = "Nothing was erased",
 ) -> list[Request]:
     """An id with a wrong check digit is a typing error, unless the register made it too."""
     requests = []
@@ -31,7 +32,7 @@ def parse_requests(
             requests.append(Request(scope, comparable_id(parsed.value)))
             continue
         as_written = comparable_id(text.encode(errors="replace").decode())
-        if not parsed and as_written and as_written in quarantined():
+        if not parsed and as_written and is_known(as_written):
             requests.append(Request("unit", as_written))
             continue
         problem = (
@@ -40,7 +41,7 @@ def parse_requests(
             else f"cannot be an id in the register of {contract.country_name}, by its shape or "
             "its check digit. Check it, and put quotes around an id that has spaces"
         )
-        raise LakehouseError(f"Nothing was erased: {ordinal(place, len(typed))} {problem}.")
+        raise LakehouseError(f"{refusal}: {ordinal(place, len(typed))} {problem}.")
     return requests
 
 

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import compress
+from typing import Any
 
 import numpy as np
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from registry_lakehouse.bronze.columns import CORRUPT_RECORD, column_name
+from registry_lakehouse.bronze.columns import CORRUPT_RECORD, RECORD_NUMBER, column_name
 from registry_lakehouse.bronze.tables import bronze_table
 from registry_lakehouse.erasure.deleting import Search
 from registry_lakehouse.erasure.matching import Erased, Mask, as_mask, as_text
@@ -34,6 +36,39 @@ def in_bronze(records: Records) -> Search:
 
     columns = [*records.id_columns, *owner_columns, CORRUPT_RECORD]
     return Search(bronze_table(records.contract), columns, select)
+
+
+def in_misfiled_bronze(records: Records, table: Table, snapshot: str) -> Search:
+    """In what a file of `records` became when it was decoded as the source of `table`."""
+    usual = in_bronze(records)
+    names = [*usual.columns, "_snapshot", RECORD_NUMBER]
+
+    def select(rows: pa.Table) -> Mask:
+        found = as_mask(pc.equal(as_text(rows["_snapshot"]), snapshot))
+        own = rows.filter(found)
+        for name in set(names) - set(rows.column_names):
+            own = own.append_column(name, pa.nulls(len(own), pa.string()))
+        if len(own):
+            found[found.copy()] = usual.select(own)
+        return found
+
+    return Search(table, [name for name in names if name in table.column_names], select)
+
+
+def in_quarantine_by_number(record_source: str, numbers: Collection[int]) -> Search:
+    def select(rows: pa.Table) -> Mask:
+        is_listed = pc.is_in(rows["record_number"], pa.array(list(numbers), pa.int64()))
+        return as_mask(is_listed) & as_mask(pc.equal(as_text(rows["record_source"]), record_source))
+
+    return Search(QUARANTINE, ["country_code", "record_source", "record_number"], select)
+
+
+def rows_of(rows: Sequence[dict[str, Any]], erased: Erased) -> list[dict[str, Any]]:
+    """Those, of rows that `in_model` found, that go with these units."""
+    found = np.zeros(len(rows), bool)
+    for name in ("business_id", "legal_entity_id"):
+        found |= erased.units(pa.array([row.get(name) for row in rows], pa.string()))
+    return list(compress(rows, found))
 
 
 def in_quarantine(records: Records) -> Search:

@@ -1,5 +1,6 @@
-"""What the daemon watches: landing, killed runs, and anything that someone should hear of."""
+"""What the daemon watches: landing, killed runs, privacy, and what someone should hear of."""
 
+import datetime as dt
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,9 @@ from registry_lakehouse.locks import LockError
 from registry_lakehouse.orchestration import demand
 from registry_lakehouse.orchestration.alerts import send_alerts
 from registry_lakehouse.orchestration.jobs import job_name
-from registry_lakehouse.orchestration.supervision import was_killed
+from registry_lakehouse.orchestration.supervision import UNATTENDED, was_killed
+from registry_lakehouse.orchestration.upkeep import privacy_job
+from registry_lakehouse.pipeline import erasing
 from registry_lakehouse.pipeline.lock import writer_lock
 from registry_lakehouse.settings import Settings
 
@@ -36,7 +39,25 @@ def build_sensors(settings: Settings, jobs: Sequence[Any]) -> list[dg.SensorDefi
         """Reports failures, failed checks, slow runs and stale sources, each once."""
         return dg.SkipReason(send_alerts(context, settings))
 
-    return [landing_changes, killed_runs, alerts]
+    @dg.sensor(
+        job=privacy_job(settings), minimum_interval_seconds=20 * interval, default_status=_RUNNING
+    )
+    def privacy_deadlines(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        """Requests what erasures and opt-outs need when no load is coming to do it."""
+        return _request_privacy_work(settings, context.instance)
+
+    return [landing_changes, killed_runs, alerts, privacy_deadlines]
+
+
+def _request_privacy_work(
+    settings: Settings, instance: dg.DagsterInstance
+) -> dg.RunRequest | dg.SkipReason:
+    if demand.in_flight(instance):
+        return dg.SkipReason("Waiting for other runs to end.")
+    if not erasing.is_anything_due(demand.fresh_plan(settings)):
+        return dg.SkipReason("Erasures and opt-outs need nothing.")
+    # At most hourly, since a file that cannot be searched stays due until someone deletes it.
+    return dg.RunRequest(f"{dt.datetime.now(dt.UTC):%Y-%m-%d %H}h", tags=UNATTENDED)
 
 
 def _request_changes(settings: Settings, instance: dg.DagsterInstance) -> dg.SensorResult:

@@ -1,4 +1,4 @@
-"""`maintain` as a job, which queues with the loads for the writers' pool."""
+"""Upkeep and privacy work as jobs, which queue with the loads for the writers' pool."""
 
 import datetime as dt
 from dataclasses import asdict
@@ -8,7 +8,7 @@ import dagster as dg
 from registry_lakehouse.orchestration.resources import Lakehouse
 from registry_lakehouse.orchestration.specs import WRITER_POOL
 from registry_lakehouse.orchestration.supervision import TIMEOUT_TAG
-from registry_lakehouse.pipeline import upkeep
+from registry_lakehouse.pipeline import erasing, upkeep
 from registry_lakehouse.settings import Settings
 
 
@@ -25,5 +25,20 @@ def maintain_job(settings: Settings) -> dg.JobDefinition:
     def job() -> None:
         """Apply retention, and compact and vacuum every table."""
         maintain_lake()
+
+    return job
+
+
+@dg.op(pool=WRITER_POOL)
+def enforce_privacy_lists(context: dg.OpExecutionContext, lakehouse: Lakehouse) -> None:
+    with lakehouse.writing(context) as work:  # type: ignore[arg-type]
+        erasing.finish(work)
+
+
+def privacy_job(settings: Settings) -> dg.JobDefinition:
+    @dg.job(name="enforce_privacy", tags={TIMEOUT_TAG: str(settings.run_timeout_seconds)})
+    def job() -> None:
+        """Finish erasures, mask opt-outs, and remove the files that they replaced."""
+        enforce_privacy_lists()
 
     return job

@@ -9,6 +9,7 @@ from registry_lakehouse.gold.product import all_products
 from registry_lakehouse.lake.ledger import LEDGER
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.links.tables import COMPANY_LINK
+from registry_lakehouse.silver.opt_outs import OPT_OUTS
 from registry_lakehouse.silver.tables import (
     ACTIVITY_LABEL,
     QUALITY_RESULTS,
@@ -28,10 +29,7 @@ def model_tables(contracts: Contracts) -> list[Table]:
     return [*silver_tables(contracts), *GAZETTEER_TABLES, LOCATION, COMPANY_LINK, *gold]
 
 
-def monthly_tables(contracts: Contracts) -> list[Table]:
-    return [table for table in model_tables(contracts) if "month" in table.column_names]
-
-
 def all_tables(contracts: Contracts) -> list[Table]:
     bronze = (bronze_table(contract) for contract in contracts.values())
-    return [*bronze, *model_tables(contracts), LEDGER, QUALITY_RESULTS, ERASURES, COST_REPORT]
+    ops = [LEDGER, QUALITY_RESULTS, ERASURES, OPT_OUTS, COST_REPORT]
+    return [*bronze, *model_tables(contracts), *ops]

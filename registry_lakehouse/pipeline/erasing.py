@@ -17,6 +17,7 @@ from registry_lakehouse.erasure.manifests import scrub_mark, unscrubbed_files
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.lake.ledger import Step
+from registry_lakehouse.pipeline import opt_outs
 from registry_lakehouse.pipeline.plan import LINKS, STAGES, Plan
 from registry_lakehouse.settings import Settings
 
@@ -29,42 +30,62 @@ log = logging.getLogger(__name__)
 
 
 def finish_erasures(settings: Settings) -> bool:
-    """Finish what a killed `erase` left, and scrub what has landed since. True if there was any."""
-    listed = read_erasures(settings.root_path)
-    plan = Plan(settings) if listed else None
-    if not plan or not any(_is_due(plan, country, listed[country]) for country in listed):
+    """Do all that erasures and opt-outs still need. True if there was anything."""
+    if not is_anything_due(Plan(settings)):
         return False
     from registry_lakehouse.pipeline.work import writing
 
     with writing(settings) as work:
-        for country in listed:
-            for path in enforce(work, country):
-                log.warning(unreadable(path))
+        finish(work)
     return True
 
 
+def is_anything_due(plan: Plan) -> bool:
+    listed = read_erasures(plan.settings.root_path)
+    return (
+        any(_is_due(plan, country, erasures) for country, erasures in listed.items())
+        or any(opt_outs.is_masking_due(plan, country) for country in plan.contracts.countries)
+        or opt_outs.due_vacuum(plan) is not None
+    )
+
+
+def finish(work: Work) -> None:
+    """What a killed `erase` left, what has landed since, and the files that opt-outs replaced."""
+    for country in work.plan.contracts.countries:
+        for path in enforce(work, country):
+            log.warning(unreadable(path))
+    opt_outs.vacuum_if_due(work)
+
+
 def enforce(work: Work, country: str) -> list[UPath]:
-    """Bring the country into line with the list. Gives the landed files that cannot be read."""
+    """Bring the country into line with both lists. Gives the files that cannot be searched."""
+    damaged = _remove_erased(work, country)
+    opt_outs.mask_if_due(work, country)
+    return damaged
+
+
+def scrub_before_decoding(work: Work, snapshot: Snapshot) -> None:
+    """For every country's list, since the file may have been landed under the wrong source."""
+    own = {snapshot.folder / stored.path for stored in snapshot.manifest.stored}
+    for country in read_erasures(work.plan.settings.root_path):
+        if damaged := own.intersection(_remove_erased(work, country)):
+            raise RefusedError(unreadable(min(damaged, key=str)))
+
+
+def unreadable(path: UPath) -> str:
+    return (
+        f"{path} cannot be searched for erased units: it is damaged, or has no header to tell "
+        "whose ids it holds. Delete it, and land a sound copy if its snapshot is needed."
+    )
+
+
+def _remove_erased(work: Work, country: str) -> list[UPath]:
     erasures = read_erasures(work.plan.settings.root_path).get(country)
     if not erasures or not _is_due(work.plan, country, erasures):
         return []
     from registry_lakehouse.pipeline.erasing_units import remove_listed
 
     return remove_listed(work, country).unreadable
-
-
-def scrub_before_decoding(work: Work, snapshot: Snapshot) -> None:
-    country = work.plan.contracts[snapshot.source].country
-    own = {snapshot.folder / stored.path for stored in snapshot.manifest.stored}
-    if country and (damaged := own.intersection(enforce(work, country))):
-        raise RefusedError(unreadable(min(damaged, key=str)))
-
-
-def unreadable(path: UPath) -> str:
-    return (
-        f"{path} is damaged, so it cannot be searched for erased units. Delete it, and land a "
-        "sound copy if its snapshot is needed."
-    )
 
 
 def erasure_step(stage: str, country: str, erasures: Collection[Erasure]) -> Step:
@@ -83,11 +104,9 @@ def sources_of(plan: Plan, country: str) -> list[Contract]:
 
 
 def _is_due(plan: Plan, country: str, erasures: Collection[Erasure]) -> bool:
+    root, mark = plan.settings.root_path, scrub_mark(country, erasures, plan.contracts)
     return (
         not plan.settled(erasure_step("erasure", country, erasures))
         or is_ready_to_sweep(plan, country, erasures)
-        or any(
-            unscrubbed_files(plan.settings.root_path, c.source, scrub_mark(erasures, c))
-            for c in sources_of(plan, country)
-        )
+        or any(unscrubbed_files(root, source, mark) for source in plan.contracts)
     )

@@ -10,22 +10,28 @@ from functools import cache, partial
 import numpy as np
 from upath import UPath
 
+from registry_lakehouse.bronze.columns import RECORD_NUMBER
 from registry_lakehouse.bronze.tables import bronze_table
+from registry_lakehouse.contracts import Contract
 from registry_lakehouse.erasure import searches
 from registry_lakehouse.erasure.deleting import Found, Search, delete, find
 from registry_lakehouse.erasure.geocoding import forget_unlisted_addresses
-from registry_lakehouse.erasure.landing import count_or_copy, scrub_landing
-from registry_lakehouse.erasure.listing import read_erasures, record_erasures
+from registry_lakehouse.erasure.landing import Scrubbed, count_or_copy, scrub_landing
+from registry_lakehouse.erasure.listing import read_erasures, record_erasures, remove_erasures
+from registry_lakehouse.erasure.manifests import data_files, landed_files, snapshot_id
 from registry_lakehouse.erasure.matching import Erased, comparable_id
+from registry_lakehouse.erasure.recognising import Recogniser
 from registry_lakehouse.erasure.records import Records
 from registry_lakehouse.erasure.requests import Request, ordinal, parse_requests
+from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.lake.identity import privacy_key
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.lake.upkeep import vacuum
 from registry_lakehouse.pipeline.catalog import model_tables
-from registry_lakehouse.pipeline.erasing import erasure_step, is_ready_to_sweep, sources_of
+from registry_lakehouse.pipeline.erasing import enforce, erasure_step, is_ready_to_sweep, sources_of
 from registry_lakehouse.pipeline.plan import Partition
 from registry_lakehouse.pipeline.work import Facts, Work
+from registry_lakehouse.silver.opt_outs import OPT_OUTS
 from registry_lakehouse.silver.tables import QUARANTINE
 
 log = logging.getLogger(__name__)
@@ -39,19 +45,26 @@ class Report:
     # For the notes alone.
     seen: set[str] = field(default_factory=set, repr=False)
 
+    def add_landing(self, source: Contract, scrubbed: Scrubbed) -> None:
+        self.removed += Counter({f"landing/{source.source}": scrubbed.records})
+        self.unreadable += scrubbed.unreadable
+
 
 def erase(work: Work, country: str, typed: Sequence[str]) -> Report:
     """Afterwards the months that counted the units are out of date."""
-    settings, register = work.plan.settings, work.plan.contracts.register(country)
-    key = partial(privacy_key, settings)
-    requests = parse_requests(typed, register, key, cache(partial(_quarantined, work, country)))
+    settings = work.plan.settings
+    key = privacy_key(settings)
+    requests = read_ids(work, country, typed, key)
     before = read_erasures(settings.root_path).get(country, set())
-    listed = Erased(country, key(), before)
+    listed = Erased(country, key, before)
     asked = [listed.erasure(request.scope, request.unit_id) for request in requests]
     listed.erasures.update(asked)
-    other_sites = _other_sites(work, listed, requests)
-    ownerless = (listed.erasure("owner", owner) for owner, n in other_sites.items() if not n)
-    record_erasures(settings.root_path, country, {*asked, *ownerless} - before)
+    other_sites = widened(work, listed, requests)
+    steps = [erasure_step(stage, country, listed.erasures) for stage in ("erasure", "sweep")]
+    if listed.erasures != before and any(map(work.plan.settled, steps)):
+        # The list is as it was before a bar was lifted, and the unit may have been loaded since.
+        work.plan.ledger.record(*(step.ended("started") for step in steps))
+    record_erasures(settings.root_path, country, listed.erasures - before)
 
     report = remove_listed(work, country)
     seen = report.seen | {listed.owner_of(unit_id) for unit_id in report.seen}
@@ -73,6 +86,50 @@ def erase(work: Work, country: str, typed: Sequence[str]) -> Report:
     return report
 
 
+def lift(work: Work, country: str, typed: Sequence[str]) -> None:
+    """Take ids off the list. Nothing that was erased comes back."""
+    settings, register = work.plan.settings, work.plan.contracts.register(country)
+    before = read_erasures(settings.root_path).get(country, set())
+    listed = Erased(country, privacy_key(settings), before)
+    refusal = "Nothing was lifted"
+
+    def is_listed(unit_id: str) -> bool:
+        return listed.erasure("unit", unit_id) in before
+
+    requests = parse_requests(typed, register, lambda: listed.key, is_listed, refusal)
+    lifted = {listed.erasure(request.scope, request.unit_id) for request in requests}
+    for place, request in enumerate(requests, 1):
+        which = ordinal(place, len(requests))
+        owner = listed.owner_of(request.unit_id) if request.scope == "unit" else None
+        if owner and listed.erasure("entity", owner) in before - lifted:
+            raise LakehouseError(
+                f"{refusal}: {which} is a site that was erased with its owner. Give the owner's id."
+            )
+        if listed.erasure(request.scope, request.unit_id) not in before:
+            raise LakehouseError(
+                f"{refusal}: {which} is not on the list of erasures of {country}. Give the id "
+                "that was given to `erase`."
+            )
+        if owner:
+            lifted.add(listed.erasure("owner", owner))
+    # A killed erasure would otherwise stay half done.
+    enforce(work, country)
+    remove_erasures(settings.root_path, country, lifted)
+
+
+def read_ids(work: Work, country: str, typed: Sequence[str], key: bytes) -> list[Request]:
+    quarantined = cache(partial(_quarantined, work, country))
+    register = work.plan.contracts.register(country)
+    return parse_requests(typed, register, lambda: key, lambda unit_id: unit_id in quarantined())
+
+
+def widened(work: Work, listed: Erased, requests: list[Request]) -> dict[str, int]:
+    """Add to `listed` the owners that lose their last site. Gives the sites left, by owner."""
+    other_sites = _other_sites(work, listed, requests)
+    listed.erasures.update(listed.erasure("owner", o) for o, n in other_sites.items() if not n)
+    return other_sites
+
+
 def remove_listed(work: Work, country: str) -> Report:
     plan, settings = work.plan, work.plan.settings
     erasures = read_erasures(settings.root_path)[country]
@@ -80,10 +137,11 @@ def remove_listed(work: Work, country: str) -> Report:
     report = Report(seen=erased.seen)
 
     def clean_landing() -> None:
-        for contract in sources_of(plan, country):
-            scrubbed = scrub_landing(settings, Records(contract, erased))
-            report.removed += Counter({f"landing/{contract.source}": scrubbed.records})
-            report.unreadable += scrubbed.unreadable
+        for source in plan.contracts.values():
+            clean_tables = partial(_clean_misfiled, work, report, source)
+            report.add_landing(
+                source, scrub_landing(settings, plan.contracts, source, erased, clean_tables)
+            )
 
     def clean_everything() -> Facts:
         clean_landing()
@@ -108,32 +166,60 @@ def remove_listed(work: Work, country: str) -> Report:
     return report
 
 
-def _clean_tables(work: Work, erased: Erased) -> Counter[str]:
-    plan, country = work.plan, erased.country
-    company = work.history(country).table
+def find_in_tables(work: Work, erased: Erased) -> list[Found]:
+    """`silver.company` comes last."""
+    company = work.history(erased.country).table
     versions = _find(work, searches.in_model(company, erased, (), ("company_key", "valid_from")))
     keys = set(versions.values("company_key"))
     derived = [
-        _find(work, searches.in_model(table, erased, keys))
+        searches.in_model(table, erased, keys)
         for table in _tables_with_units(work, erased)
         if table not in (company, QUARANTINE)
     ]
-    sources = [Records(contract, erased) for contract in sources_of(plan, country)]
+    sources = [Records(contract, erased) for contract in sources_of(work.plan, erased.country)]
     raw = [searches.in_quarantine(sources[0]), *map(searches.in_bronze, sources)]
+    return [*(_find(work, search) for search in (*derived, *raw)), versions]
 
+
+def _clean_tables(work: Work, erased: Erased, but: Table | None = None) -> Counter[str]:
     # Silver goes last: a repeated attempt learns the keys and the months from it.
-    _put_out_of_date(work, country, min(versions.values("valid_from"), default=None), derived)
+    *others, versions = find_in_tables(work, erased)
+    _put_out_of_date(work, erased.country, min(versions.values("valid_from"), default=None), others)
+    return _delete(work, [*(found for found in others if found.table != but), versions])
+
+
+def _clean_misfiled(
+    work: Work, report: Report, landed_as: Contract, records: Records, snapshot: str
+) -> None:
+    """Take the units out of what a file of `records` became as a snapshot of another source."""
+    table = bronze_table(landed_as)
+    rows = _find(work, searches.in_misfiled_bronze(records, table, snapshot))
+    if rows.count and landed_as.country == records.erased.country:
+        # Workplaces pass for entities, whose rows in silver name no owner.
+        loaded = Erased(records.erased.country, records.erased.key)
+        ids = filter(None, rows.values(records.id_column))
+        loaded.erasures.update(loaded.erasure("unit", unit_id) for unit_id in ids)
+        report.removed += _clean_tables(work, loaded, but=table)
+    # Bronze goes last: a repeated attempt learns the ids and numbers from it.
+    record_source, numbers = f"{landed_as.source}/{snapshot}", rows.values(RECORD_NUMBER)
+    report.removed += _delete(
+        work, [_find(work, searches.in_quarantine_by_number(record_source, numbers)), rows]
+    )
+    _vacuum(work, [table, *_tables_with_units(work, records.erased)])
+
+
+def _delete(work: Work, founds: list[Found]) -> Counter[str]:
     removed: Counter[str] = Counter()
-    for found in [*derived, *(_find(work, search) for search in raw), versions]:
-        if found.count:
-            log.info("rewriting %s", found.table.full_name)
-            delete(work.lake, found)
-            removed[found.table.full_name] = found.count
+    for found in (found for found in founds if found.count):
+        log.info("rewriting %s", found.table.full_name)
+        delete(work.lake, found)
+        removed[found.table.full_name] = found.count
     return removed
 
 
 def _tables_with_units(work: Work, erased: Erased) -> list[Table]:
-    return [t for t in model_tables(work.plan.contracts) if searches.in_model(t, erased, ())]
+    tables = [*model_tables(work.plan.contracts), OPT_OUTS]
+    return [table for table in tables if searches.in_model(table, erased, ())]
 
 
 def _find(work: Work, search: Search | None) -> Found:
@@ -185,9 +271,10 @@ def _other_sites(work: Work, listed: Erased, requests: list[Request]) -> dict[st
     _find(work, searches.in_model(work.history(country).table, probe, ()))
     _find(work, searches.in_quarantine(records))
     loaded = {entry.snapshot for entry in plan.accepted(country)}
-    for snapshot in (s for s in plan.snapshots(country) if s.id not in loaded and s.has_files):
-        for stored in snapshot.manifest.stored:
-            count_or_copy(snapshot.folder / stored.path, records)
+    recogniser = Recogniser(plan.contracts, records.contract, probe)
+    for path in data_files(landed_files(plan.settings.root_path, records.contract.source)):
+        if snapshot_id(path.parent) not in loaded:
+            count_or_copy(path, recogniser)
     staying = Counter(
         listed.owner_of(site)
         for site in probe.seen

@@ -14,6 +14,7 @@ from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.registers import SideFile, register_module, workplace_maker
 from registry_lakehouse.silver.codes import first_match
 from registry_lakehouse.silver.dates import with_dates
+from registry_lakehouse.silver.opt_outs import without_opted_out_values
 from registry_lakehouse.silver.text import whole_number
 
 
@@ -41,7 +42,8 @@ def canonical_rows(lake: Lake, contracts: Contracts, inputs: Inputs) -> DataFram
         if "workplaces" not in contracts[source].publishes
     }
     register = register_module(contract)
-    return register.to_canonical(with_dates(rows, contract.layout), contract, **side_files)
+    staged = register.to_canonical(with_dates(rows, contract.layout), contract, **side_files)
+    return without_opted_out_values(lake, str(contract.country), staged, inputs.date)
 
 
 def workplace_rows(lake: Lake, side: Contract, inputs: Inputs, owners: DataFrame) -> DataFrame:

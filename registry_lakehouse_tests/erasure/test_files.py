@@ -16,7 +16,7 @@ from registry_lakehouse.erasure import files
 from registry_lakehouse.erasure.lines import split_lines, without_lines
 from registry_lakehouse.erasure.listing import Erasure
 from registry_lakehouse.erasure.matching import Erased
-from registry_lakehouse.erasure.records import Records
+from registry_lakehouse.erasure.recognising import Recogniser
 from registry_lakehouse_tests.erasure.searching import unpacked
 from registry_lakehouse_tests.ingest.files import zipped
 from registry_lakehouse_tests.support.registers import (
@@ -50,8 +50,8 @@ def scrub(tmp_path):
         path, copy, contract = tmp_path / "landed", tmp_path / "copy", load_contracts()[source]
         path.write_bytes(data)
         copy.unlink(missing_ok=True)
-        records = Records(contract, erased(contract.country, **ids))
-        assert bool(files.scrub_file(UPath(path), records, UPath(copy))) == copy.exists()
+        recogniser = Recogniser(load_contracts(), contract, erased(contract.country, **ids))
+        assert bool(files.scrub_file(UPath(path), recogniser, UPath(copy))) == copy.exists()
         return copy.read_bytes() if copy.exists() else None
 
     return scrubbed

@@ -1,15 +1,24 @@
+import datetime as dt
+from itertools import chain
+
 import pytest
 
-from registry_lakehouse.gold.products import company_change
-from registry_lakehouse.pipeline import deriving, loading
-from registry_lakehouse.pipeline.plan import Partition
+from registry_lakehouse.pipeline import deriving, loading, opt_outs
+from registry_lakehouse.pipeline.erasing import finish_erasures, is_anything_due
+from registry_lakehouse.pipeline.erasing_units import erase
+from registry_lakehouse.pipeline.plan import Partition, Plan
+from registry_lakehouse.pipeline.restoring import restore
 from registry_lakehouse.pipeline.work import writing
 from registry_lakehouse.silver.history import History
-from registry_lakehouse_tests.support.registers import french_owner, french_site, siret
+from registry_lakehouse_tests.erasure.searching import holders, places
+from registry_lakehouse_tests.support.registers import french_owner, french_site, siren, siret
 
 SITES, OWNERS = "fr_establishments", "fr_legal_units"
 JAN, FEB, MAR, APR = (f"2026-0{month}-02" for month in range(1, 5))
 SHOWN = ("company_name", "address_line", "postal_code", "city", "grid_x_cm")
+MASKED = (None, None, None, "BORDEAUX", None)
+BRONZE = (f"bronze.{SITES}", f"bronze.{OWNERS}")
+TABLES = (*BRONZE, "silver.company", "silver.quarantine")
 
 
 def site(number, street, **fields):
@@ -36,17 +45,105 @@ def closed_files(workshop):
     return {f for f in workshop.table("silver.company").file_uris() if "is_current=false" in f}
 
 
-def test_an_opt_out_masks_earlier_versions_and_a_corrected_file_can_take_it_back(workshop):
+def stored(workshop, *tables):
+    """All that a query of these tables can show."""
+    return repr([workshop.rows(table) for table in tables or TABLES])
+
+
+def opt_out_in_february(workshop):
+    workshop.land(OWNERS, JAN, [french_owner(1, denominationUniteLegale="ZZNAME"), french_owner(2)])
+    first = site(1, "ZZSTREET", enseigne1Etablissement="ZZSIGN")
+    workshop.load(SITES, JAN, [first, site(2, "RUE X")])
+    hidden = french_owner(1, statutDiffusionUniteLegale="P", denominationUniteLegale="[ND]")
+    workshop.land(OWNERS, FEB, [hidden, french_owner(2)])
+    workshop.load(SITES, FEB, [opted_out(1), site(2, "RUE X")])
+
+
+@pytest.mark.faults
+def test_an_opt_out_outlasts_a_restore_a_rebuild_and_decoding_again(workshop, settings):
+    opt_out_in_february(workshop)
+    assert shown(workshop, 1) == [MASKED, MASKED]
+    assert "ZZ" not in stored(workshop)
+    assert all(word in stored(workshop, *BRONZE) for word in ("RUE X", "SOCIETE 2", "33000"))
+    listed = workshop.rows("ops.opt_outs")
+
+    with writing(settings) as work:
+        restore(work, "FR", dt.date.fromisoformat(JAN), hold=True)
+    assert shown(workshop, 1) == [MASKED]
+    restored = workshop.history(*SHOWN, "hash_diff")
+
+    with writing(settings) as work:
+        for source in (SITES, OWNERS):
+            step = work.plan.bronze_step(work.plan.landed[source][0])
+            work.record(step.ended("withdrawn"))
+        loading.rebuild(work, "FR")
+    assert workshop.history(*SHOWN, "hash_diff") == restored
+    assert "ZZ" not in stored(workshop)
+    assert workshop.rows("ops.opt_outs") == listed
+
+    with writing(settings) as work:
+        january = work.plan.snapshots("FR")[0]
+        work.record(work.plan.bronze_step(january).ended("withdrawn"))
+        loading.decode(work, january)
+    assert finish_erasures(settings)
+    assert "ZZ" not in stored(workshop)
+
+
+def test_only_a_later_snapshot_makes_a_unit_public_again_and_never_its_past(workshop):
     workshop.land(OWNERS, JAN, [french_owner(1)])
-    workshop.load(SITES, JAN, [site(1, "RUE A")])
+    workshop.load(SITES, JAN, [site(1, "ZZSTREET")])
     ((*_, old_hash),) = workshop.history("hash_diff")
     workshop.load(SITES, FEB, [opted_out(1)])
-    masked = ("SOCIETE 1", None, None, "BORDEAUX", None)
+    masked = ("SOCIETE 1", *MASKED[1:])
     assert shown(workshop, 1) == [masked, masked]
     assert workshop.history("hash_diff")[0][-1] != old_hash
 
-    workshop.load(SITES, FEB, [site(1, "RUE A")])
-    assert shown(workshop, 1) == [masked, ("SOCIETE 1", "RUE A", "33000", "BORDEAUX", 41653500)]
+    corrected = workshop.load(SITES, FEB, [site(1, "ZZSTREET")])
+    assert (corrected.details["changed"], shown(workshop, 1)) == (0, [masked])
+
+    workshop.load(SITES, MAR, [site(1, "RUE B")])
+    assert shown(workshop, 1) == [masked, ("SOCIETE 1", "RUE B", "33000", "BORDEAUX", 41653500)]
+    assert "ZZ" not in stored(workshop) and "RUE B" in stored(workshop, *BRONZE)
+
+
+def test_an_opt_out_reaches_a_unit_that_is_only_in_quarantine(workshop):
+    others = [site(number, "RUE X") for number in range(2, 200)]
+    wrong = {"siret": siret(1)[:-1] + str((int(siret(1)[-1]) + 1) % 10)}
+    workshop.load(SITES, JAN, [site(1, "ZZSTREET") | wrong, *others])
+    load = workshop.load(SITES, FEB, [opted_out(1) | wrong, *others])
+    assert (load.outcome, load.details["quarantined"]) == ("done", 1)
+    assert "ZZ" not in stored(workshop)
+    assert "33000" not in stored(workshop, "silver.quarantine")
+
+
+def test_a_lake_from_before_the_list_is_masked_and_its_old_files_go_in_time(
+    workshop, settings, monkeypatch, automation
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(opt_outs, "_apply", lambda *_: None)
+        opt_out_in_february(workshop)
+    assert "ZZSTREET" in stored(workshop, *BRONZE)
+    assert finish_erasures(settings)
+    assert "ZZ" not in stored(workshop)
+    assert [row["business_id"] for row in workshop.rows("ops.opt_outs")] == [siret(1)]
+
+    def places_of_old_values():
+        return places(chain(*holders(settings.root, ["zzstreet", "zzname", "zzsign"]).values()))
+
+    assert not finish_erasures(settings)
+    assert not automation.tick("privacy_deadlines").run_requests
+    assert {"silver/company", f"bronze/{SITES}", f"bronze/{OWNERS}"} < places_of_old_values()
+
+    automation.configure(vacuum_after_hours=0)
+    assert is_anything_due(Plan(automation.settings))
+    (request,) = automation.tick("privacy_deadlines").run_requests
+    assert automation.execute(request, "enforce_privacy").success
+    assert places_of_old_values() == {f"landing/{SITES}", f"landing/{OWNERS}"}
+    assert not finish_erasures(automation.settings)
+
+    with writing(settings) as work:
+        erase(work, "FR", [siret(1)])
+    assert holders(settings.root, [siren(1)]) == {}
 
 
 @pytest.mark.faults
@@ -61,7 +158,7 @@ def test_an_opt_out_reaches_all_of_the_past_and_rewrites_no_more(workshop, setti
     with writing(settings) as work:
         february = Partition(work.plan.accepted("FR")[-1].month, "FR")
         deriving.geocode(work, february)
-        deriving.gold(work, february, [company_change.TABLE.full_name])
+        deriving.gold(work, february, ["gold.company_change", "gold.dim_company"])
     workshop.load(SITES, MAR, [twice[0], site(2, "RUE W"), *others])
     of_march = {file for file in closed_files(workshop) if MAR in file}
 
@@ -96,6 +193,10 @@ def test_an_opt_out_reaches_all_of_the_past_and_rewrites_no_more(workshop, setti
         assert '"city":"BORDEAUX"' in quarantine()
 
     check()
+    dimension = {row["business_id"]: row for row in workshop.rows("gold.dim_company")}
+    assert [dimension[siret(n)]["address_line"] for n in (1, 2)] == [None, "RUE Y"]
+    assert [dimension[siret(n)]["latitude"] is None for n in (1, 2)] == [True, False]
+    assert not any(word in stored(workshop, *BRONZE) for word in ("RUE A", "RUE D", "SOCIETE 1"))
     assert moves()[siret(1)] == (None, None) and "RUE X" in moves()[siret(2)][0]
     assert of_march and of_march <= closed_files(workshop)
 
@@ -105,8 +206,11 @@ def test_an_opt_out_reaches_all_of_the_past_and_rewrites_no_more(workshop, setti
     )
     assert before < closed_files(workshop)
 
-    history = workshop.history(*SHOWN, "hash_diff", where=f"valid_from <= DATE '{APR}'")
+    hashes = {version[0::3] for version in workshop.history("hash_diff")}
     with writing(settings) as work:
         loading.rebuild(work, "FR")
-    assert workshop.history(*SHOWN, "hash_diff", where=f"valid_from <= DATE '{APR}'") == history
+    assert {version[0::3] for version in workshop.history("hash_diff")} == hashes
+    # January's and February's versions differed only in what is now hidden.
+    starts = [version[1] for version in workshop.history(where=f"business_id = '{siret(1)}'")]
+    assert starts == [JAN, APR, "2026-05-02"]
     assert "RUE" not in quarantine()
