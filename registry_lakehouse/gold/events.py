@@ -1,9 +1,9 @@
 """What happened to a unit between two snapshots, as typed events."""
 
 import datetime as dt
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from registry_lakehouse.lake.ledger import Entry
@@ -36,6 +36,12 @@ COMPARED = (
     "legal_form_raw",
 )
 
+# When at least this many units swap one value for another at once, and few keep the old one,
+# the publisher has relabelled them. Fewer could be one owner's companies in a hamlet.
+_FEWEST_RELABELLED = 5
+# Quarantined rows keep their old version, and some units are recoded late.
+_MOST_STRAGGLERS = 0.25
+
 
 def dates_described(loads: Iterable[Entry]) -> list[dt.date]:
     """The days on which these loads saw the register. A file of many years gives several."""
@@ -46,16 +52,10 @@ def events_between(versions: DataFrame, after: dt.date, until: dt.date) -> DataF
     """One row for each event that a snapshot in this period showed against the one before it.
 
     `versions` are one country's rows of `silver.company`. `after` must not lie before its first
-    snapshot, or every unit would appear.
+    snapshot, or every unit would appear. A publisher's relabelling is told from what all of
+    `versions` did, so a few units alone show no change within one of our legal forms.
     """
-    ended, opened = (
-        versions.where((F.col(date) > F.lit(after)) & (F.col(date) <= F.lit(until))).select(
-            "business_id",
-            F.col(date).alias("seen_on"),
-            *(F.col(name).alias(f"{side}_{name}") for name in COMPARED),
-        )
-        for side, date in (("old", "valid_to"), ("new", "valid_from"))
-    )
+    ended, opened = _sides(versions, after, until, COMPARED)
     departures = (
         versions.where((F.col("valid_to") < F.lit(until)) & (F.col("end_reason") == "left"))
         .groupBy("business_id")
@@ -65,6 +65,10 @@ def events_between(versions: DataFrame, after: dt.date, until: dt.date) -> DataF
     pairs = ended.join(opened, ["business_id", "seen_on"], "full").join(
         departures, "business_id", "left"
     )
+    for name in ("municipality_code", "legal_form_raw"):
+        swaps = _swaps(versions, after, until, name)
+        # The small side first: Sail holds the left one in memory.
+        pairs = swaps.join(pairs, ["seen_on", f"old_{name}", f"new_{name}"], "right")
     kinds = _kinds()
     happened = F.concat_ws(",", *(F.when(holds, kind) for kind, holds in kinds.items()))
     return (
@@ -81,27 +85,97 @@ def events_between(versions: DataFrame, after: dt.date, until: dt.date) -> DataF
     )
 
 
+def _sides(
+    versions: DataFrame, after: dt.date, until: dt.date, names: Sequence[str]
+) -> list[DataFrame]:
+    """The versions that ended in the period, and those that started."""
+    return [
+        versions.where((F.col(date) > F.lit(after)) & (F.col(date) <= F.lit(until))).select(
+            "business_id",
+            F.col(date).alias("seen_on"),
+            *(F.col(name).alias(f"{side}_{name}") for name in names),
+        )
+        for side, date in (("old", "valid_to"), ("new", "valid_from"))
+    ]
+
+
+def _swaps(versions: DataFrame, after: dt.date, until: dt.date, name: str) -> DataFrame:
+    """Each day's changes of one column, with `<name>_was_dropped` and `<name>_was_relabelled`."""
+    old, new, day, units = f"old_{name}", f"new_{name}", F.col("seen_on"), F.col("units")
+    ended, opened = _sides(versions, after, until, [name])
+    swaps = (
+        ended.join(opened, ["business_id", "seen_on"], "inner")
+        .where(F.col(old) != F.col(new))
+        .groupBy("seen_on", old, new)
+        .agg(F.count("*").alias("units"))
+    )
+    # Registers leave closed units under their old codes.
+    holders = (
+        versions.where(F.col("status") != "closed")
+        .groupBy(F.col(name).alias(old), "valid_from", "valid_to")
+        .agg(F.count("*").alias("holders"))
+    )
+    holds = (F.col("valid_from") <= day) & ~(F.col("valid_to") <= day).eqNullSafe(True)
+    was_dropped = F.col("kept") <= units * _MOST_STRAGGLERS
+    is_successor = units * 2 > F.sum(units).over(Window.partitionBy("seen_on", old))
+    return (
+        swaps.join(holders, old, "left")
+        .groupBy(*swaps.columns)
+        .agg(F.sum(F.when(holds, F.col("holders")).otherwise(0)).alias("kept"))
+        .select(
+            "seen_on",
+            old,
+            new,
+            was_dropped.alias(f"{name}_was_dropped"),
+            (was_dropped & is_successor & (units >= _FEWEST_RELABELLED)).alias(
+                f"{name}_was_relabelled"
+            ),
+        )
+    )
+
+
 def _kinds() -> dict[str, Column]:
     # Every stored version has a status.
     is_new, is_gone = F.col("old_status").isNull(), F.col("new_status").isNull()
     was_here = (F.col("first_left_on") < F.col("seen_on")).eqNullSafe(True)
-    is_recoded = _differs("activity_scheme") | _differs("nace_revision")
-    same_municipality = (
-        F.col("old_municipality_code") == F.col("new_municipality_code")
-    ).eqNullSafe(True)
+    # A scheme that the contract does not know yet has no name.
+    is_unnamed = F.col("old_activity_scheme").isNull() != F.col("new_activity_scheme").isNull()
+    is_recoded = (
+        _differs("activity_scheme")
+        | _differs("nace_revision")
+        | (is_unnamed & _differs("activity_code"))
+    )
     return {
         "appeared": is_new & ~was_here,
         "left": is_gone,
         "returned": is_new & was_here,
         "renamed": _differs("company_name"),
-        "moved": _differs("address_line")
-        | _differs("postal_code")
-        | (_differs("city") & ~same_municipality),
+        "moved": _differs("address_line") | _differs("postal_code") | _changed_town(),
         "status_changed": _differs("status"),
         "activity_changed": _differs("activity_code") & ~is_recoded,
-        "form_changed": _differs("legal_form") | _differs("legal_form_raw"),
+        "form_changed": _changed_form(),
         "reclassified": is_recoded,
     }
+
+
+def _changed_town() -> Column:
+    """Not when the town was only renamed, renumbered or merged around the unit."""
+    street, postcode = _is_same("address_line"), _is_same("postal_code")
+    stayed = (street & postcode) | ((street | postcode) & ~_differs("city"))
+    differs = _differs("municipality_code") | (_differs("city") & ~_is_same("municipality_code"))
+    return differs & ~stayed & ~F.col("municipality_code_was_relabelled").eqNullSafe(True)
+
+
+def _changed_form() -> Column:
+    """Within one of our forms, a change is real only if the old wording stays in use."""
+    is_still_used = F.col("legal_form_raw_was_dropped").eqNullSafe(False)
+    within = _is_same("legal_form") & _differs("legal_form_raw") & is_still_used
+    between = _differs("legal_form") & ~F.col("legal_form_raw_was_relabelled").eqNullSafe(True)
+    return within | between
+
+
+def _is_same(name: str) -> Column:
+    return (F.lower(f"old_{name}") == F.lower(f"new_{name}")).eqNullSafe(True)
 
 
 def _differs(name: str) -> Column:
@@ -113,9 +187,12 @@ def _value(side: str) -> Column:
     def own(name: str) -> Column:
         return F.col(f"{side}_{name}")
 
+    shows_move = _differs("address_line") | _differs("postal_code") | _differs("city")
+    code = F.when(~shows_move, F.concat(F.lit("municipality code "), own("municipality_code")))
+    town = joined(" ", own("postal_code"), own("city"))
     values = {
         "renamed": own("company_name"),
-        "moved": joined(", ", own("address_line"), joined(" ", own("postal_code"), own("city"))),
+        "moved": joined(", ", own("address_line"), town, code),
         "activity_changed": own("activity_code"),
         "reclassified": joined(" ", own("activity_scheme"), own("activity_code")),
         # Within one of our forms, only the register's own word shows the change.

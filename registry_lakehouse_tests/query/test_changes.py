@@ -126,7 +126,10 @@ def test_what_the_publisher_did_is_no_business_change(spark):
             {"city": "ST MALO", "municipality_code": "35288"},
             {"city": "SAINT-MALO", "municipality_code": "35288"},
         ),
-        "town renumbered": ({"municipality_code": "3005"}, {"municipality_code": "3301"}),
+        "town renumbered": (
+            {"postal_code": "3015", "municipality_code": "3005"},
+            {"postal_code": "3015", "municipality_code": "3301"},
+        ),
         "capitals": ({"company_name": "Firm Ltd"}, {"company_name": "FIRM LTD"}),
         "masked": ({"company_name": "FIRM", "address_line": "1 QUAY"}, {}),
     }
