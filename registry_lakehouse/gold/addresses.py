@@ -1,7 +1,8 @@
 """The building in an address line: its street and number, and one key for all their spellings.
 
-Only what looks like a street and its number is taken from a line, so a name beside them stays
-behind. The patterns use neither `\\b`, `\\s` nor look-around, on which engines disagree.
+Only what looks like a street and its number, or a building's name, is taken from a line, so a
+person's name beside them stays behind. The patterns use neither `\\b`, `\\s` nor look-around,
+on which engines disagree.
 """
 
 from collections.abc import Mapping
@@ -50,6 +51,19 @@ _NORDIC_TYPE = "(?:GATA|GATEN?|GT|VE[IG](?:EN)?|VN|PLASS|TORG(?:ET)?| TN| MNT| P
 # After a hyphen comes an Estonian flat, or the end of a Norwegian range.
 _LAST_NUMBER = f"{_DIGITS}(?: ?[A-Z])?(?:/{_DIGITS}[A-Z]?)?[ ,~-]"
 
+_BUILDING = (
+    "(?:BUILDINGS?|CENTRE|CENTER|CENTRAL|CHAMBERS|CHURCH|COURT|EXCHANGE|HALL|HUB|LODGE|MILLS"
+    "|PLAZA|STUDIOS|TOWERS?|WHARF|WORKS)"
+)
+_NUMBER_WORD = "(?:ONE|TWO|THREE|FOUR|FIVE|SIX|SEVEN|EIGHT|NINE|TEN)"
+_NORDIC_BUILDING = "(?:HUSET|BYGGET|SENTER(?:ET)?|MAJA|KESKUS)"
+# Streets and districts, and names that many buildings of one town bear.
+_NAMES_NO_BUILDING = (
+    f"^THE (?:.* )?(?:{_ENGLISH_TYPE}|PARK|ESTATE|GREEN|DIAMOND|PARADE|GROVE|HILL)$"
+    "|^(?:THE )?(?:CITY |TOWN |BUSINESS |ENTERPRISE |SHOPPING |GATE |OLD |COACH |FARM )?"
+    "(?:CENTRE|HOUSE|LODGE|COTTAGE|BUNGALOW|MEWS|OFFICES?|STUDIO)$"
+)
+
 
 @dataclass(frozen=True)
 class _Style:
@@ -59,6 +73,8 @@ class _Style:
     streets: tuple[str, ...]
     # The same for a line with no street number, before the noise is taken out.
     stand_in: str
+    # Tried in order, for a line with no street number. Each is a whole part between commas.
+    buildings: tuple[str, ...]
     abbreviations: Mapping[str, str]
 
 
@@ -73,6 +89,11 @@ _STYLES = {
         ),
         stand_in=f"[ ,]({_BOX} *{_DIGITS}[ ,]|UNIT +{_RANGE}(?:{_WORD} +){{1,4}}?"
         "(?:HOUSE|PARK|CENTRE|ESTATE|COURT|BUILDING)[ ,])",
+        buildings=(
+            f"(?:{_WORD} +){{1,4}}HOUSE",
+            f"(?:{_WORD} +){{1,4}}{_BUILDING}"
+            f"|(?:THE|IMMEUBLE|TOUR|{_NUMBER_WORD})(?: +{_WORD}){{1,4}}",
+        ),
         abbreviations={
             " STREET ": " ST ",
             " ROAD ": " RD ",
@@ -103,6 +124,9 @@ _STYLES = {
             f", *((?:{_WORD} +){{1,7}}{_LAST_NUMBER})",
         ),
         stand_in=f"[ ,]({_BOX} *{_DIGITS}[ ,])",
+        buildings=(
+            f"(?:{_WORD} +){{0,3}}{_WORD} ?{_NORDIC_BUILDING}|EDIFICIO(?: +{_WORD}){{1,4}}",
+        ),
         abbreviations={
             "GATEN ": "GT ",
             "GATA ": "GT ",
@@ -132,14 +156,15 @@ _SAME_WAY_ROUND = {
 # A number can start a firm's name, too.
 _NAMES_A_FIRM = (
     " (?:LTD|LIMITED|LLP|PLC|DAC|SARL|SAS|SCI|ACCOUNTANTS?|ACCOUNTANCY|ACCOUNTING|SOLICITORS?"
-    "|ASSOCIATES|PARTNERS|SERVICES|CONSULTING|GROUP|MRS?|MME)(?: |$)"
+    "|ASSOCIATES|PARTNERS|PARTNERSHIP|PRACTICE|COMPANY|"
+    "SERVICES|CONSULTING|GROUP|MRS?|MME)(?: |$)"
 )
 
 
 def has_address() -> Column:
-    """Whether the line is worth reading: a company's, domestic, and with some number in it."""
+    """Whether the line may be read: a company's, and domestic."""
     return (
-        F.col("address_line").rlike("[0-9]")
+        F.col("address_line").isNotNull()
         & is_domestic()
         & ~F.col("is_natural_person").eqNullSafe(True)
     )
@@ -162,21 +187,31 @@ def spelling_key(its_place: Column, varying: str) -> Column:
     return hash_of(F.coalesce(its_place, F.lit("")), F.col("address_line"), varying=varying)
 
 
-def with_street(lines: DataFrame, contract: Contract) -> DataFrame:
-    """Adds `street` and `street_key` to `address_line`. Both are null without a number."""
+def with_street(lines: DataFrame, contract: Contract, *, or_building: bool = False) -> DataFrame:
+    """Adds `street` and `street_key` to `address_line`. Both are null without a number.
+
+    With `or_building`, a building's name stands in for a missing number.
+    """
     assert contract.house_number
     style = _STYLES[contract.house_number]
     line = F.concat(F.lit(","), F.upper("address_line"), F.lit(","))
     # Looking is cheaper than extracting, which a coalesce would do twice.
-    found = first_match(
-        [(F.col("bare_line").rlike(p), F.regexp_extract("bare_line", p, 1)) for p in style.streets]
-    ).otherwise(extracted("line", style.stand_in))
+    bare = F.col("bare_line")
+    cases = [(bare.rlike(p), F.regexp_extract(bare, p, 1)) for p in style.streets]
+    stand_in = extracted("line", style.stand_in)
+    if or_building:
+        cases.append((F.col("line").rlike(f"[ ,]{_BOX} *[0-9]"), stand_in))
+        parts = (f", *({name}) *[,~]" for name in style.buildings)
+        cases += [(bare.rlike(p), F.regexp_extract(bare, p, 1)) for p in parts]
+    found = first_match(cases).otherwise(stand_in)
     street = F.col("street")
     return (
         lines.withColumn("line", _rewritten(line, _MARKS))
         .withColumn("bare_line", _rewritten(F.col("line"), style.noise))
         .withColumn("street", F.regexp_replace(F.btrim(found, F.lit(" ,~-")), "[ ,]{2,}|,", " "))
-        .withColumn("street", F.when(~street.rlike(_NAMES_A_FIRM), street))
+        .withColumn(
+            "street", F.when(~street.rlike(f"{_NAMES_A_FIRM}|{_NAMES_NO_BUILDING}"), street)
+        )
         .withColumn("street_key", _key(street, style))
         .drop("line", "bare_line")
     )

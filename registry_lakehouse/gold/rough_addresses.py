@@ -28,6 +28,7 @@ def next_addresses(
         & (F.col("geo_precision") != "address")
         & may_be_looked_up()
         & has_address()
+        & F.col("address_line").rlike("[0-9]")
         & ~is_only_a_box("address_line")
         # An answer could not be checked without one.
         & F.coalesce(*_AREA).isNotNull()

@@ -140,6 +140,52 @@ def test_one_building_may_have_several_postcodes_or_none(spark, country, place):
     assert built(address_hotspots, month, "address", "active_companies") == {"6 RUE DU PORT": 50}
 
 
+def test_a_building_without_a_number_is_known_by_its_name(spark):
+    lines = {
+        "The Grey Chapel, St. Ann's Place": "THE GREY CHAPEL",
+        "2nd Floor, Post House, Maildrop Road": "POST HOUSE",
+        "The Business Centre, Unit 3D Post House": "POST HOUSE",
+        "Privatus Accountants, Post House": "POST HOUSE",
+        "Ground Floor, Two Harbour Central, Brass Street": "TWO HARBOUR CENTRAL",
+        "Post House, 30 Postgate": "30 POSTGATE",
+        "PO Box 12, Post House": "PO BOX 12",
+        "Unit 3, Brass Business Park": "UNIT 3 BRASS BUSINESS PARK",
+        "Brass Business Park": None,
+        "c/o Privatus Hall, High Street": None,
+        "Anna Privatus, High Street": None,
+        "The Privatus Partnership, High Street": None,
+        "The Square": None,
+        "The Cottage, Brass Lane": None,
+        "High Street, City Centre": None,
+    }
+    rows = spark.createDataFrame(pa.table({"address_line": list(lines)}))
+    found = with_street(rows, contract_of("IE"), or_building=True).toArrow().to_pylist()
+    assert {row["address_line"]: row["street"] for row in found} == lines
+
+
+def test_a_whole_postcode_joins_a_building_that_is_put_in_two_towns(spark):
+    rows = [
+        *at("5 Heather Road", 30, "D18 AA11", town_id="suburb"),
+        *at("5 Heather Rd", 15, "D18 AA11", town_id="city"),
+        *at("5 Heather Road", 5, None, town_id="city"),
+        *at("The Grey Chapel, Brass Place", 50, None, town_id="city"),
+        # A routing key spans many towns.
+        *at("1 Main Street", 30, "H91", town_id="east"),
+        *at("1 Main Street", 30, "H91", town_id="west"),
+    ]
+    month = month_of(spark, "IE", rows)
+    assert built(address_hotspots, month, "address", "town_id", "active_companies") == {
+        "5 HEATHER ROAD": ("suburb", 50),
+        "THE GREY CHAPEL": ("city", 50),
+    }
+    assert built(operating_companies, month, "town_id", "at_hotspot") == {
+        "suburb": 30,
+        "city": 70,
+        "east": 0,
+        "west": 0,
+    }
+
+
 SIGNALS = "active_companies", "dormant", "facing_strike_off", "at_hotspot", "operating_companies"
 
 
