@@ -12,6 +12,8 @@ Row = dict[str, Any]
 ALL = "all"
 # Stands for a figure that rests on a withheld count, and may itself be large.
 WITHHELD = "withheld"
+# Stands for a rate whose base is so small that rounding, or one member, would decide it.
+TOO_FEW = "too few"
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,19 @@ class Disclosure:
     @property
     def small(self) -> str:
         return f"<{self.step}"
+
+    @property
+    def smallest_base(self) -> int:
+        """Of a rate. Rounding moves a count by under half a step, which is 5% of this."""
+        return 10 * self.step
+
+    def share(self, part: Figure, whole: Figure) -> Ratio:
+        """Of published figures, so that whether there is one tells nothing more than they do."""
+        rate = ratio(part, whole)
+        if not isinstance(rate, float) or not isinstance(whole, int):
+            return rate
+        # A total that was rounded the other way can be less than its part.
+        return min(rate, 1.0) if whole >= self.smallest_base else TOO_FEW
 
     def shows(self, exact: int | None) -> bool:
         """Whether a group is large enough to say anything of."""

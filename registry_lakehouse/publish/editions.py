@@ -23,6 +23,13 @@ class Edition:
     def folder(self) -> str:
         return f"{self.country}/{self.month:%Y-%m}"
 
+    @property
+    def as_of(self) -> dt.date:
+        """The day that the data describes. A file of many years is as old as its last one."""
+        return max(
+            map(dt.date.fromisoformat, self.load.details["sizes"]), default=self.snapshot_date
+        )
+
 
 @dataclass(frozen=True)
 class Standing:

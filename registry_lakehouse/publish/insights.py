@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from registry_lakehouse.publish.disclosure import ALL, Disclosure, Row, ratio, sum_known
+from registry_lakehouse.publish.disclosure import ALL, Disclosure, Row, sum_known
 from registry_lakehouse.publish.reading import OPERATING_COUNTS, Aggregates
 from registry_lakehouse.publish.sheets import Document, grouped, sheet, size
 
@@ -28,7 +28,9 @@ def operating_companies(gold: Aggregates, disclosure: Disclosure) -> Document:
     if rows:
         rows[0]["active_companies"] = active_companies(gold, disclosure)
     for row in rows:
-        row["operating_share"] = ratio(row["operating_companies"], row["active_companies"])
+        row["operating_share"] = disclosure.share(
+            row["operating_companies"], row["active_companies"]
+        )
     return sheet([_SECTION, *OPERATING_COUNTS, "operating_share"], rows)
 
 
@@ -49,16 +51,23 @@ def active_companies(gold: Aggregates, disclosure: Disclosure) -> int | str | No
 
 
 def demography(gold: Aggregates, disclosure: Disclosure) -> Document:
+    """Those that entered or left the file in a period with no one year have a null year."""
     counts = ("births", "deaths", "entered_file", "left_file")
-    flags = ("year", "births_are_undercounted", "is_part_year")
+    about = ("year", "births_are_undercounted", "is_part_year", "period_start", "period_end")
     first_year = gold.edition.snapshot_date.year - YEARS_OF_DEMOGRAPHY
-    recent = (row for row in gold.rows("demography") if (row["year"] or 0) >= first_year)
+    years = gold.rows("demography")
+    recent = [row for row in years if (row["year"] or 0) >= first_year]
+    between = [
+        row | {"births": None, "deaths": None}
+        for row in years
+        if row["year"] is None and row["period_start"]
+    ]
     rows = (
-        row | {flag: of_year[0][flag] for flag in flags}
-        for of_year in grouped(recent, "year").values()
+        row | {name: of_year[0][name] for name in about}
+        for of_year in grouped(recent + between, "year").values()
         for row in disclosure.breakdown(of_year, _SECTION, counts)
     )
-    return sheet(["year", _SECTION, *counts, *flags[1:]], rows)
+    return sheet(["year", _SECTION, *counts, *about[1:]], rows)
 
 
 def cohort_survival(gold: Aggregates, disclosure: Disclosure) -> Document:
@@ -71,7 +80,7 @@ def cohort_survival(gold: Aggregates, disclosure: Disclosure) -> Document:
             alike, _SECTION, counts, lambda row: [row["survivors"], row["units"] - row["survivors"]]
         )
         for row in figures if alike[0]["is_split_by_section"] else figures[:1]:
-            rate = ratio(row["survivors"], row["units"])
+            rate = disclosure.share(row["survivors"], row["units"])
             rows.append(row | {"cohort_year": cohort, "years": years, "survival_rate": rate})
     return sheet(["cohort_year", _SECTION, "years", *counts, "survival_rate"], rows)
 
@@ -113,13 +122,13 @@ def distress(gold: Aggregates, disclosure: Disclosure) -> Document:
 
     counts = ("live_companies", *rates.values())
     rows = (
-        row | {rate: ratio(row[count], row["live_companies"]) for rate, count in rates.items()}
+        row | {rate: disclosure.share(row[n], row["live_companies"]) for rate, n in rates.items()}
         for row in disclosure.breakdown(gold.rows("distress"), _SECTION, counts, by_status)
     )
     return sheet([_SECTION, *counts, *rates], rows)
 
 
-# `industry_hubs` is made with the map's files, in `towns`.
+# `industry_hubs` is made with each industry's towns, in `industries`.
 SHEETS: dict[str, Callable[[Aggregates, Disclosure], Document]] = {
     build.__name__: build
     for build in (

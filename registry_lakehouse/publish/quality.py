@@ -2,80 +2,117 @@
 
 from collections.abc import Sequence
 
+from registry_lakehouse.contracts import Contracts
 from registry_lakehouse.geocode.tables import PRECISIONS
-from registry_lakehouse.lake.ledger import Entry
-from registry_lakehouse.publish.disclosure import Disclosure, Figure, Row, ratio
-from registry_lakehouse.publish.reading import Aggregates
-from registry_lakehouse.publish.sheets import Document, grouped, sheet
-from registry_lakehouse.silver.rules import RULES, SNAPSHOT_SIZE, WORKPLACE_PREFIX
+from registry_lakehouse.gold.events import dates_described
+from registry_lakehouse.gold.signals import FIELDS
+from registry_lakehouse.lake.ledger import Entry, Ledger
+from registry_lakehouse.publish.disclosure import Disclosure, Figure, Row
+from registry_lakehouse.publish.reading import ABROAD, Aggregates
+from registry_lakehouse.publish.rules import had_input, results_of, rules
+from registry_lakehouse.publish.sheets import Document, sheet
+from registry_lakehouse.silver.rules import RULES, SNAPSHOT_SIZE
+
+# Always filled, or filled exactly when `geo_precision` or `town_id` is.
+_IMPLIED_FIELDS = {"grain", "latitude", "longitude", "town_name", "town_latitude", "town_longitude"}
 
 
 def quality(
     gold: Aggregates,
     disclosure: Disclosure,
     active: Figure,
-    bronze_rows: int | None,
+    contracts: Contracts,
+    ledger: Ledger,
     results: Sequence[Row],
 ) -> Document:
     load = gold.edition.load
     own = results_of(load, results)
+    loaded = load.details.get("side_files", {})
+    sides = contracts.side_files(gold.edition.country)
+    seen = dates_described(ledger.done("silver", gold.edition.country))
+    inputs = had_input(gold.rows("field_coverage")) | {
+        "missing_owner": any(c.source in loaded and "workplaces" not in c.publishes for c in sides),
+        SNAPSHOT_SIZE.name: any(day < gold.edition.as_of for day in seen),
+    }
+    return {
+        "stages": _stages(gold, disclosure, active, _bronze_rows(ledger, load), own),
+        "rules": rules(own, inputs, disclosure),
+        "fields": _fields(gold, disclosure),
+        "missing_side_files": [
+            {"source": side.source, "title": side.title}
+            for side in sides
+            if side.source not in loaded
+        ],
+        **_placing(gold, disclosure),
+    }
+
+
+def _bronze_rows(ledger: Ledger, load: Entry) -> int | None:
+    decoded = (
+        entry.rows
+        for entry in reversed(ledger.entries)
+        if (entry.stage, entry.outcome) == ("bronze", "done")
+        and (entry.source, entry.snapshot) == (load.source, load.snapshot)
+    )
+    return next(decoded, None)
+
+
+def _stages(
+    gold: Aggregates, disclosure: Disclosure, active: Figure, bronze: int | None, own: list[Row]
+) -> Document:
+    load = gold.edition.load
     rejecting = {rule.name for rule in RULES if rule.level == "error" and rule != SNAPSHOT_SIZE}
     errors = [row["failed_rows"] for row in own if row["rule"] in rejecting]
     quarantined = load.details["quarantined"]
-    in_gold = sum(row["companies"] for row in gold.rows("map_by_town"))
     stages = {
-        "bronze": disclosure.total(bronze_rows, [load.rows, quarantined]),
+        "bronze": disclosure.total(bronze, [load.rows, quarantined]),
         "quarantine": disclosure.total(quarantined, errors),
         "silver": disclosure.count(load.rows),
-        "gold": disclosure.count(in_gold),
+        "gold": disclosure.count(sum(row["companies"] for row in gold.rows("map_by_town"))),
         "active": active,
     }
-    return {
-        "stages": sheet(["stage", "rows"], ({"stage": s, "rows": n} for s, n in stages.items())),
-        "rules": rules(own, disclosure),
-        "precisions": _precisions(gold, disclosure, active),
-    }
+    return sheet(["stage", "rows"], ({"stage": s, "rows": n} for s, n in stages.items()))
 
 
-def results_of(load: Entry, results: Sequence[Row]) -> list[Row]:
-    """One row a rule. A file that holds many years was checked year by year."""
-    of_load = (load.country_code, load.snapshot_date, load.outcome)
-    own = (
-        r for r in results if (r["country_code"], r["snapshot_date"], r["load_outcome"]) == of_load
-    )
-    return [
-        years[0]
-        | {name: sum(row[name] for row in years) for name in ("failed_rows", "checked_rows")}
-        | {"aborts": any(row["aborts"] for row in years)}
-        for years in grouped(own, "rule").values()
-    ]
-
-
-def rules(results: Sequence[Row], disclosure: Disclosure) -> Document:
-    descriptions = {rule.name: rule.description for rule in RULES}
-    descriptions |= {WORKPLACE_PREFIX + r.name: f"Of workplaces: {r.description}" for r in RULES}
+def _fields(gold: Aggregates, disclosure: Disclosure) -> Document:
+    """A month that was built before fields were counted has no rows."""
+    by_field = {row["field"]: row for row in gold.rows("field_coverage")}
     rows = []
-    for result in sorted(results, key=lambda row: (row["level"], row["rule"])):
-        checked = disclosure.count(result["checked_rows"])
-        failed = disclosure.part(result["failed_rows"], result["checked_rows"])
-        figures = {"failed_rows": failed, "checked_rows": checked, "share": ratio(failed, checked)}
-        rows.append(result | figures | {"description": descriptions.get(result["rule"])})
-    counts = ["failed_rows", "checked_rows", "share"]
-    return sheet(["rule", "level", "description", *counts, "abort_rate", "aborts"], rows)
+    for row in (by_field[n] for n in FIELDS if n in by_field and n not in _IMPLIED_FIELDS):
+        whole = disclosure.count(row["companies"])
+        filled = disclosure.part(row["filled"], row["companies"])
+        # Of a withheld group, a reason would tell the zero that its count hides.
+        reason = row["reason"] if disclosure.shows(row["companies"]) else None
+        share = disclosure.share(filled, whole)
+        rows.append(row | {"filled": filled, "companies": whole, "share": share, "reason": reason})
+    return sheet(["field", "filled", "companies", "share", "reason"], rows)
 
 
-def _precisions(gold: Aggregates, disclosure: Disclosure, active: Figure) -> Document:
-    """Only a country's newest snapshot has them, since only it is kept company by company."""
+def _placing(gold: Aggregates, disclosure: Disclosure) -> Document:
+    """Of all active companies that are not abroad, those without an address included.
+
+    Only a country's newest snapshot has figures, since only it is kept company by company.
+    """
     exact = {
         row["geo_precision"]: row["active_companies"]
         for row in gold.rows("precisions")
-        if row["snapshot_date"] == gold.edition.snapshot_date
+        if row["snapshot_date"] == gold.edition.snapshot_date and row["geo_precision"] != ABROAD
     }
-    counts = {p: disclosure.part(exact.get(p, 0), sum(exact.values())) for p in PRECISIONS if exact}
-    return sheet(
-        ["geo_precision", "active_companies", "share"],
-        (
-            {"geo_precision": precision, "active_companies": count, "share": ratio(count, active)}
-            for precision, count in counts.items()
-        ),
+    columns = ["geo_precision", "active_companies", "share"]
+    if not exact:
+        return {"precisions": sheet(columns, []), "placed": None}
+    everyone = sum(exact.values())
+    located = [count for precision, count in exact.items() if precision != "none"]
+    whole = disclosure.total(everyone, list(exact.values()), [sum(located), exact.get("none")])
+    placed = disclosure.total(sum(located), located) if disclosure.shows(everyone) else whole
+    counts = {
+        precision: disclosure.part(exact.get(precision, 0), everyone) for precision in PRECISIONS
+    }
+    rows = (
+        {"geo_precision": precision, "active_companies": n, "share": disclosure.share(n, whole)}
+        for precision, n in counts.items()
     )
+    return {
+        "precisions": sheet(columns, rows),
+        "placed": {"placed": placed, "domestic": whole, "share": disclosure.share(placed, whole)},
+    }

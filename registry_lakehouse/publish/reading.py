@@ -7,9 +7,10 @@ from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
+from registry_lakehouse.geocode.keys import is_domestic
 from registry_lakehouse.gold.counts import is_active
 from registry_lakehouse.gold.products import (
     address_hotspots,
@@ -19,6 +20,7 @@ from registry_lakehouse.gold.products import (
     dim_company,
     distress,
     employment,
+    field_coverage,
     industry_hubs,
     insight_coverage,
     map_by_town,
@@ -30,7 +32,10 @@ from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.lake.threads import together
 from registry_lakehouse.publish.disclosure import Row
 from registry_lakehouse.publish.editions import Edition
+from registry_lakehouse.publish.revisions import UNCHANGED_DIVISIONS
 
+# In place of a precision: no foreign address is looked for.
+ABROAD = "abroad"
 OPERATING_COUNTS = (
     "active_companies",
     "operating_companies",
@@ -46,6 +51,7 @@ _READ_WHOLE = (
     demography.TABLE,
     distress.TABLE,
     employment.TABLE,
+    field_coverage.TABLE,
     insight_coverage.TABLE,
     map_by_town.TABLE,
 )
@@ -99,15 +105,13 @@ def _queries(
 
     operating, hubs = read(operating_companies.TABLE), read(industry_hubs.TABLE)
     both = OPERATING_COUNTS[:2]
-    # A register that is being recoded has both revisions, and a town's companies count together.
-    in_towns = summed(hubs, ["town_id", "nace_code", "nace_level"], both)
-    town = Window.partitionBy(*_EDITION, "town_id")
-    is_division = F.col("nace_level") == "division"
-    town_totals = {f"{n}_in_town": F.sum(F.when(is_division, F.col(n))).over(town) for n in both}
     precisions = (
         lake.read(dim_company.TABLE)
         .where(is_wanted)
         .where(is_active() & F.col("snapshot_date").between(months[0], _end_of(months[-1])))
+        .withColumn(
+            "geo_precision", F.when(is_domestic(), F.col("geo_precision")).otherwise(ABROAD)
+        )
         .groupBy("country_code", "snapshot_date", "geo_precision")
         .agg(F.count("*").alias("active_companies"))
         .withColumn("month", F.trunc("snapshot_date", "month"))
@@ -115,12 +119,38 @@ def _queries(
     return {table.name: read(table) for table in _READ_WHOLE} | {
         "operating_by_section": summed(operating, ["nace_section"], OPERATING_COUNTS),
         "operating_by_town": summed(operating, ["town_id"], both),
-        "industries": summed(hubs, ["nace_code", "nace_level"], both),
-        "industries_by_town": in_towns.withColumns(town_totals).where(
-            F.col("active_companies") >= least
-        ),
+        "industries": summed(hubs, ["nace_code", "nace_level", "nace_revision"], both),
+        "industries_by_town": _industries_by_town(hubs).where(F.col("active_companies") >= least),
         "precisions": precisions,
     }
+
+
+def _industries_by_town(hubs: DataFrame) -> DataFrame:
+    """A changed division is counted within its revision. The others' revision is null."""
+    is_changed = ~F.col("nace_code").substr(1, 2).isin(*UNCHANGED_DIVISIONS)
+    town = [*_EDITION, "town_id"]
+
+    def in_town(kind: str) -> Column:
+        count = F.sum(F.when(F.col("nace_level") == "division", F.col(f"{kind}_companies")))
+        of_revision = count.over(Window.partitionBy(*town, "nace_revision"))
+        return F.when(is_changed, of_revision).otherwise(count.over(Window.partitionBy(*town)))
+
+    kinds = ("active", "operating")
+    return (
+        hubs.select(
+            *town,
+            "nace_code",
+            F.when(is_changed, F.col("nace_revision")).alias("revision"),
+            *(f"{kind}_companies" for kind in kinds),
+            *(in_town(kind).alias(f"all_{kind}") for kind in kinds),
+        )
+        .groupBy(*town, "nace_code", "revision")
+        .agg(
+            *(F.sum(f"{kind}_companies").alias(f"{kind}_companies") for kind in kinds),
+            *(F.max(f"all_{kind}").alias(f"{kind}_in_town") for kind in kinds),
+        )
+        .withColumnRenamed("revision", "nace_revision")
+    )
 
 
 def _end_of(month: dt.date) -> dt.date:

@@ -12,12 +12,11 @@ from registry_lakehouse.geocode.credits import services_used
 from registry_lakehouse.gold.coverage import BY_WORKPLACE, INSIGHTS
 from registry_lakehouse.gold.labels import DIVISION_LABELS, FISHING_CLASS_LABELS, SECTION_LABELS
 from registry_lakehouse.gold.products.address_hotspots import MINIMUM_COMPANIES
-from registry_lakehouse.gold.products.industry_hubs import MINIMUM_TOWN_SIZE
 from registry_lakehouse.ingest.geocoding.services import Service
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.ledger import Ledger
 from registry_lakehouse.lake.ops import read_rows
-from registry_lakehouse.publish import insights, links, outlines, quality, towns
+from registry_lakehouse.publish import industries, insights, links, outlines, quality, rules, towns
 from registry_lakehouse.publish.carrying import Carried
 from registry_lakehouse.publish.disclosure import Disclosure, Figure, Row
 from registry_lakehouse.publish.editions import Edition, Standing, standing
@@ -29,6 +28,7 @@ from registry_lakehouse.silver.tables import QUALITY_RESULTS
 
 log = logging.getLogger(__name__)
 
+_UNITS = {"legal_entity": "companies", "site": "sites"}
 _NOT_BUILT = {"coverage": "excluded", "reason": "This month was built before this insight was."}
 
 
@@ -86,7 +86,8 @@ class Release:
     def _of_edition(self, gold: Aggregates, active: Figure, is_newest: bool) -> dict[str, Document]:
         disclosure, load = self._disclosure, gold.edition.load
         placed = towns.published_towns(gold, disclosure)
-        files = towns.town_files(placed) | towns.industry_files(gold, disclosure, placed)
+        by_industry = industries.industry_files(gold, disclosure, placed)
+        files = towns.town_files(placed) | by_industry
         if is_newest:
             files["towns.geojson"] = towns.geojson(placed)
         files |= {
@@ -96,16 +97,10 @@ class Release:
         for name in INSIGHTS:
             files[f"{name}.json"] |= coverage.get(name, _NOT_BUILT)
         if load.details.get("workplaces"):
-            for name in BY_WORKPLACE:
-                files[f"{name}.json"]["grain"] = "site"
-        decoded = (
-            entry.rows
-            for entry in reversed(self.ledger.entries)
-            if (entry.stage, entry.outcome) == ("bronze", "done")
-            and (entry.source, entry.snapshot) == (load.source, load.snapshot)
-        )
+            for name in (*by_industry, *(f"{insight}.json" for insight in BY_WORKPLACE)):
+                files[name]["unit"] = "workplaces"
         files["quality.json"] = quality.quality(
-            gold, disclosure, active, next(decoded, None), self._rule_results
+            gold, disclosure, active, self.contracts, self.ledger, self._rule_results
         )
         return files
 
@@ -125,6 +120,8 @@ class Release:
             "snapshot_date": edition.snapshot_date,
             "credit": ". ".join(credit),
             "synthetic": self.is_synthetic,
+            "as_of": edition.as_of,
+            "unit": _UNITS[self.contracts.register(edition.country).grain],
         }
 
     def _geocoders(self, *editions: Edition) -> list[Service]:
@@ -146,8 +143,9 @@ class Release:
             "synthetic": self.is_synthetic,
             "rounding": self._disclosure.step,
             "smallest_hotspot": MINIMUM_COMPANIES,
-            "smallest_hub_town": MINIMUM_TOWN_SIZE,
-            "towns_a_profile_file": towns.TOWNS_A_PROFILE_FILE,
+            "smallest_hub_town": industries.smallest_town(self._disclosure),
+            "smallest_base": self._disclosure.smallest_base,
+            "towns_a_profile_file": industries.TOWNS_A_PROFILE_FILE,
             "countries": [self._country(code, active) for code in self.contracts.countries],
             "references": list(places.values()),
             "outlines_credit": outlines.CREDIT,
@@ -162,12 +160,14 @@ class Release:
             "code": code,
             "name": register.country_name or code,
             "grain": register.grain,
+            "stale_after_days": register.release and register.release.stale_after_days,
             **_credit(register),
             "bounds": [[[t.south, t.west], [t.north, t.east]] for t in register.territories],
             "editions": [
                 {
                     "month": f"{edition.month:%Y-%m}",
                     "snapshot_date": edition.snapshot_date,
+                    "as_of": edition.as_of,
                     "active_companies": count,
                 }
                 for edition, count in active.items()
@@ -178,7 +178,7 @@ class Release:
                     "snapshot_date": entry.snapshot_date,
                     "rules": [
                         result["rule"]
-                        for result in quality.results_of(entry, self._rule_results)
+                        for result in rules.results_of(entry, self._rule_results)
                         if result["aborts"]
                     ],
                 }

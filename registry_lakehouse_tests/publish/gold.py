@@ -16,10 +16,11 @@ from registry_lakehouse.publish.target import Target
 HOSTILE = '=1+1<img src="x" onerror="document.title=1">'
 
 
-def add_month(settings, country, date, quarantined=0, **tables):
-    """Each keyword is a gold table's rows, or those of `quality_results`."""
+def add_month(settings, country, date, quarantined=0, details=None, **tables):
+    """Each other keyword is a gold table's rows, or those of `quality_results`."""
     contracts, day = load_contracts(), dt.date.fromisoformat(date)
-    contract, month = contracts.register(country), day.replace(day=1)
+    details = {"quarantined": quarantined, "sizes": {date: 0}, "side_files": {}} | (details or {})
+    contract, month = contracts.as_loaded(country, details["side_files"]), day.replace(day=1)
     covered = {name: coverage(name, contract) for name in INSIGHTS}
     tables["insight_coverage"] = [
         {"insight": name, "coverage": each.level, "reason": each.reason}
@@ -37,9 +38,7 @@ def add_month(settings, country, date, quarantined=0, **tables):
     of_file = of_month | {"source": contract.source, "snapshot_date": day, "snapshot": date}
     Ledger(settings.root_path).record(
         Step(stage="bronze", **of_file).ended("done", rows=companies + quarantined),
-        Step(stage="silver", **of_file).ended(
-            "done", rows=companies, details={"quarantined": quarantined}
-        ),
+        Step(stage="silver", **of_file).ended("done", rows=companies, details=details),
         Step(stage="geocode", **of_month).ended("done"),
         Step(stage="gold", **of_month).ended("done"),
     )
@@ -142,6 +141,7 @@ def three_countries(settings):
             "change events period_start period_end",
             ("appeared", 184, dt.date(2026, 1, 3), dt.date(2026, 2, 3)),
             ("left", 1, dt.date(2026, 1, 3), dt.date(2026, 2, 3)),
+            ("status_changed", 11, dt.date(2026, 1, 3), dt.date(2026, 2, 3)),
         ),
         dim_company=_rows(
             "company_name business_id status geo_precision",
@@ -175,4 +175,89 @@ def three_countries(settings):
         map_by_town=[town("EE-0784", "Tallinn", 59.4, 24.7, 412)],
         demography=_rows(_DEMOGRAPHY, (2025, None, 41, None, True, False)),
         distress=_rows(_DISTRESS, (None, 423, 11, 0, None)),
+    )
+
+
+def uneven_countries(settings):
+    """Registers that differ in unit, age, NACE revision and what they lack."""
+    add_month(
+        settings,
+        "GB",
+        "2020-05-01",
+        map_by_town=[town("GB-1", "Leeds", 53.8, -1.5, 23)],
+        operating_companies=_rows(_OPERATING, ("GB-1", "G", 23, 17, 6, 0, 0)),
+        distress=_rows(_DISTRESS, ("G", 23, 7, 0, 0)),
+    )
+    add_month(
+        settings,
+        "IE",
+        "2026-01-03",
+        map_by_town=[town("IE-1", "Dublin", 53.3, -6.3, 321)],
+        cohort_survival=_rows(
+            "cohort_year nace_section years units survivors is_split_by_section",
+            (2015, None, 5, 11, 7, False),
+        ),
+        dim_company=_rows(
+            "status geo_precision is_foreign_address",
+            *[("active", "town", False)] * 151,
+            *[("active", "none", None)] * 49,
+            *[("active", "none", True)] * 121,
+        ),
+    )
+    add_month(
+        settings,
+        "NO",
+        "2026-01-04",
+        details={"workplaces": 400, "side_files": {"no_workplaces": "2026-01-04"}},
+        map_by_town=[town("NO-1", "Fiskevik", 70.6, 29.7, 31), town("NO-2", "Storby", 60, 11, 203)],
+        industry_hubs=_rows(
+            f"{_HUBS} nace_revision",
+            ("NO-1", "03", "division", 33, 33, "2"),
+            ("NO-1", "03", "division", 13, 13, "2.1"),
+            ("NO-1", "47", "division", 28, 28, "2"),
+            ("NO-1", "47", "division", 9, 9, "2.1"),
+            ("NO-2", "47", "division", 61, 61, "2"),
+            ("NO-2", "47", "division", 102, 102, "2.1"),
+            ("NO-2", "62", "division", 79, 79, "2"),
+        ),
+    )
+    add_month(
+        settings,
+        "ES",
+        "2026-01-05",
+        details={"sizes": {"2023-01-01": 70, "2024-01-01": 72}},
+        map_by_town=[town("ES-1", "Tudela", 42.1, -1.6, 72)],
+    )
+    villages = [town(f"EE-{n}", "Küla", 58.4, 26.7 + n / 1000, 2) for n in range(2, 9)]
+    villages += [town(f"EE-{n}", "Alevik", 58.4, 26.7 + (n - 9) / 100, 6) for n in range(9, 12)]
+    add_month(
+        settings,
+        "EE",
+        "2026-01-07",
+        map_by_town=[town("EE-1", "Tartu", 58.4, 26.7, 969), *villages],
+        demography=_rows(
+            f"{_DEMOGRAPHY} left_file period_start period_end",
+            (2025, None, 41, None, True, False, None, None, None),
+            (None, None, 2, None, None, None, 61, dt.date(2025, 1, 27), dt.date(2026, 1, 7)),
+        ),
+        field_coverage=_rows(
+            "field filled companies reason",
+            ("company_name", 752, 1001, None),
+            ("postal_code", 0, 1001, "This file has no postcodes."),
+            ("nace_code", 0, 1001, "The side file was not loaded."),
+            ("vat_number", 3, 1001, None),
+        ),
+        quality_results=_rows(
+            _RULES,
+            ("invalid_id", "error", 0, 1001, 0.01, False),
+            ("missing_name", "warning", 0, 1001, None, False),
+            ("unknown_legal_form", "warning", 11, 1001, None, False),
+            ("invalid_postal_code", "warning", 0, 1001, None, False),
+            ("invalid_activity_code", "warning", 0, 1001, 0.1, False),
+            ("missing_owner", "warning", 0, 1001, 0.05, False),
+            ("snapshot_size", "error", 0, 1001, 0.2, False),
+            ("unknown_headcount", "warning", 0, 1001, 0.1, False),
+            ("values_changed.city", "error", 12, 1001, 0.2, False),
+            ("ee_activities:values_lost.company_name", "error", 502, 1001, 0.2, True),
+        ),
     )

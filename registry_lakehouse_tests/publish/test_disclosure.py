@@ -26,6 +26,13 @@ def test_a_ratio_of_a_withheld_or_unknown_count_is_no_number():
     assert {ratio("<5", 20), ratio(5, "<5"), quotient("<5", 50, 100, 1000)} == {"withheld"}
 
 
+def test_a_share_needs_a_base_that_rounding_cannot_decide():
+    shares = [FIVE.share(part, whole) for part, whole in [(5, 10), (0, 45), (35, 50), (55, 50)]]
+    assert shares == ["too few", "too few", 0.7, 1]
+    assert [FIVE.share("<5", 10), FIVE.share(None, 10)] == ["withheld", None]
+    assert Disclosure(1).share(7, 10) == 0.7
+
+
 def test_a_band_only_widens_and_needs_enough_units():
     assert FIVE.band(14, 16, units=5) == (10, 20)
     assert FIVE.band(14, None, units=5) == (10, None)

@@ -14,13 +14,14 @@ from registry_lakehouse_tests.publish.gold import (
     rows_of,
     three_countries,
     town,
+    uneven_countries,
 )
 
 pytestmark = pytest.mark.xdist_group("release")
 
 # Whole numbers that count no companies.
 NOT_COUNTS = {"year", "cohort_year", "years", "town", "town_population"}
-NOT_COUNTS |= {"latitude_steps", "longitude_steps", "points_a_degree"}
+NOT_COUNTS |= {"latitude_steps", "longitude_steps", "points_a_degree", "stale_after_days"}
 
 
 @pytest.fixture(scope="module")
@@ -147,9 +148,30 @@ def test_what_a_register_does_not_tell_is_null_and_its_coverage_says_why(files):
 def test_quality_counts_are_withheld_and_precision_is_of_active_companies(files):
     name = "IE/2026-02/quality.json"
     assert dict(table(files, name, "stage", "rows", part="stages"))["quarantine"] == "<5"
-    assert table(files, name, "failed_rows", "share", part="rules") == [("<5", "withheld"), (0, 0)]
+    assert table(files, name, "failed_rows", "share", "outcome", part="rules") == [
+        ("<5", "withheld", "broken"),
+        (0, None, "not_known"),
+    ]
     placed = dict(table(files, name, "geo_precision", "active_companies", part="precisions"))
     assert placed == {"address": 0, "postcode": 0, "district": 0, "town": 1080, "none": "<5"}
+
+
+def test_only_divisions_that_kept_their_meaning_are_added_across_revisions(settings):
+    uneven_countries(settings)
+    files = release_files(settings)
+    columns = "town", "nace_revision", "active_companies", "active_in_town", "location_quotient"
+    assert table(files, "NO/2026-01/industries/03.json", *columns) == [
+        (0, None, 45, 85, pytest.approx((45 / 85) / (45 / 325), rel=1e-3))
+    ]
+    assert table(files, "NO/2026-01/industries/47.json", *columns) == [
+        (0, "2", 30, 60, pytest.approx((30 / 60) / (90 / 200), rel=1e-3)),
+        (0, "2.1", 10, 20, None),
+        (1, "2", 60, 140, pytest.approx((60 / 140) / (90 / 200), rel=1e-3)),
+        (1, "2.1", 100, 100, pytest.approx((100 / 100) / (110 / 125), rel=1e-3)),
+    ]
+    documents = (json.loads(content) for name, content in files.items() if name[:2].isupper())
+    counts = [found for document in documents for found in whole_numbers(document)]
+    assert [(name, count) for name, count in counts if count % 5] == []
 
 
 def test_every_hotspot_is_published_however_many_there_are(settings):

@@ -2,7 +2,7 @@
 
 import { editionOf, load, rowsOf } from "./data.js";
 import { empty, h } from "./dom.js";
-import { day, month, UNKNOWN, words } from "./format.js";
+import { dated, month, words } from "./format.js";
 
 const COVERAGE = { included: "Included", partly: "Partly covered", excluded: "Not covered" };
 
@@ -10,14 +10,14 @@ export function card(title, body, source, isBrief = false) {
   const aside = source && [
     source.coverage && [
       h("p", { class: `badge ${source.coverage}` }, COVERAGE[source.coverage]),
-      h("p", {}, source.reason),
+      source.coverage !== "excluded" && h("p", {}, source.reason),
     ],
     !isBrief &&
-      h("p", { class: "credit" }, `Snapshot of ${day(source.snapshot_date)}. ${source.credit}.`),
+      h("p", { class: "credit" }, `Snapshot of ${dated(source)}. ${source.credit}.`),
   ];
   return h(
     "section",
-    { class: isBrief ? "card brief" : "card", "aria-label": title },
+    { class: isBrief ? "card brief" : aside ? "card" : "card wide", "aria-label": title },
     h("div", { class: "body" }, h("h2", {}, title), body),
     aside && h("div", { class: "coverage" }, aside),
   );
@@ -34,9 +34,8 @@ export async function loadEach(context, name) {
     const edition = editionOf(country, context.month);
     const source = edition && (await load(`${edition.folder}/${name}.json`));
     const isCovered = Boolean(source) && source.coverage !== "excluded";
-    // An insight may count the workplaces of a register that lists companies.
-    const counted = { ...country, grain: source?.grain ?? country.grain };
-    return { country: counted, edition, source, isCovered, rows: source?.rows ? rowsOf(source) : [] };
+    const rows = source?.rows ? rowsOf(source) : [];
+    return { country, edition, source, unit: source?.unit, isCovered, rows };
   });
   return (await Promise.all(each)).sort((a, b) => b.isCovered - a.isCovered);
 }
@@ -46,9 +45,10 @@ export function cards(context, parts, draw) {
     parts.map(async (part) => {
       const { country, edition, source, isCovered } = part;
       if (!edition) return card(country.name, noSnapshot(country, context.month), null, true);
-      if (!isCovered) return card(country.name, empty(`${words(UNKNOWN)}.`), source, true);
-      const naming = (name) => ({
-        name: `${name}-${country.code}-${edition.month}`,
+      if (!isCovered) return card(country.name, empty(source.reason), source, true);
+      // Whatever chooses a table's rows is in its file's name.
+      const naming = (name, ...choices) => ({
+        name: [name, ...choices, country.code, edition.month].filter(Boolean).join("-"),
         caption: `${words(name)}, ${country.name}`,
       });
       return card(country.name, await draw({ ...part, naming }), source);
@@ -56,10 +56,9 @@ export function cards(context, parts, draw) {
   );
 }
 
-/** Among fewer, rounding alone would decide who leads. */
-export const isRankable = (catalog, count) => count >= 6 * catalog.rounding;
-
 export const finding = (...text) => h("p", { class: "finding" }, ...text);
 export const strong = (text) => h("strong", {}, text);
+export const tooFewForShare = (catalog) =>
+  ` That is too few to give a share, which takes ${catalog.smallest_base}.`;
 export const tooFew = (catalog) =>
   empty(`Too few to show: counts under ${catalog.rounding} are withheld.`);

@@ -3,11 +3,18 @@
 import { h } from "./dom.js";
 import { go } from "./state.js";
 
+// A list changes its value with every arrow key, on the way to the one that is meant.
+let isKeyed = false;
+addEventListener("keydown", () => (isKeyed = true), true);
+addEventListener("pointerdown", () => (isKeyed = false), true);
+
+const change = (name, value, also) => go({ ...also, [name]: value }, isKeyed && name);
+
 export const oneOf = (options, value) =>
   options.some(([known]) => known === value) ? value : options[0][0];
 
 export function select(name, title, options, value, alsoChanges = {}) {
-  const onchange = (event) => go({ ...alsoChanges, [name]: event.target.value });
+  const onchange = (event) => change(name, event.target.value, alsoChanges);
   const option = ([key, text]) => h("option", { value: key, selected: key === value }, text);
   return h(
     "div",
@@ -27,7 +34,7 @@ export function toggle(name, title, options, value, changesFor = () => ({})) {
         name,
         id: `choose-${name}-${key}`,
         checked: key === value,
-        onchange: () => go({ ...changesFor(key), [name]: key }),
+        onchange: () => change(name, key, changesFor(key)),
       }),
       h("span", {}, text),
     );
@@ -48,6 +55,8 @@ export const industryOptions = (catalog) =>
   catalog.industries.map(([code, name]) => [code, `${code} ${name}`]);
 
 export const chosenSection = ({ catalog, state }) => oneOf(sectionOptions(catalog), state.section);
+
+export const sectionInName = (section) => section !== "all" && `section_${section}`;
 
 export const sectionControl = (context) =>
   select("section", "Section", sectionOptions(context.catalog), chosenSection(context));

@@ -1,6 +1,6 @@
 import { h } from "./dom.js";
 
-const SOURCE = ["snapshot_date", "credit", "synthetic"];
+const SOURCE = ["snapshot_date", "credit", "synthetic", "as_of", "unit"];
 
 function field(value) {
   if (typeof value !== "string") return String(value ?? "");

@@ -1,5 +1,7 @@
 // Files of the release that this script belongs to, each fetched once.
 
+import { watched } from "./waiting.js";
+
 const fetched = new Map();
 
 export class MissingData extends Error {}
@@ -18,7 +20,7 @@ async function fetchJson(path) {
 }
 
 export function load(path) {
-  if (!fetched.has(path)) fetched.set(path, fetchJson(path));
+  if (!fetched.has(path)) fetched.set(path, watched(fetchJson(path)));
   return fetched.get(path);
 }
 

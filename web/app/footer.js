@@ -1,5 +1,5 @@
 import { h } from "./dom.js";
-import { day } from "./format.js";
+import { dated } from "./format.js";
 
 function credit({ licence }, ...more) {
   const href = /^https?:\/\//.test(licence.url) && licence.url;
@@ -11,7 +11,7 @@ export function footer(catalog) {
   const { rounding } = catalog;
   const registers = catalog.countries
     .filter((country) => country.editions.length)
-    .map((each) => credit(each, `. Newest: ${day(each.editions.at(-1).snapshot_date)}`));
+    .map((each) => credit(each, `. Newest: ${dated(each.editions.at(-1))}`));
   return h(
     "footer",
     {},
@@ -26,11 +26,12 @@ export function footer(catalog) {
           `Counts under ${rounding} are withheld and read “<${rounding}”. The rest are rounded to ` +
             `${rounding}, and shares come from the rounded counts, so parts may not add up.`,
         ),
+      h("p", {}, `A group of under ${catalog.smallest_base} is too few to give a share.`),
       h(
         "p",
         {},
-        "Some registers list companies and others their sites, and each has its own rules on who " +
-          "must register. Compare within a country first.",
+        "Some registers list companies and others their sites or workplaces, and each has its own " +
+          "rules on who must register. Compare within a country first.",
       ),
     ),
     h(

@@ -3,7 +3,8 @@ import { load, MissingData } from "./data.js";
 import { h, note, replace } from "./dom.js";
 import { footer } from "./footer.js";
 import { month, size } from "./format.js";
-import { address, go, readState } from "./state.js";
+import { address, goTo, readState } from "./state.js";
+import { waitingNotice, watched } from "./waiting.js";
 
 const VIEWS = {
   map: ["Map", "./map/view.js"],
@@ -27,6 +28,7 @@ const main = h("main", { id: "main", tabindex: -1 }, intro, filters, content);
 let newest;
 
 export async function start() {
+  document.body.append(waitingNotice);
   const catalog = await load("catalog.json");
   const newestSize = (country) => size(country.editions.at(-1)?.active_companies);
   catalog.countries.sort((a, b) => newestSize(b) - newestSize(a));
@@ -47,9 +49,18 @@ export async function start() {
     ),
     main,
     footer(catalog),
+    waitingNotice,
   );
-  addEventListener("popstate", () => show(catalog));
+  addEventListener("popstate", ({ isTrusted }) => show(catalog, isTrusted));
   await show(catalog);
+}
+
+/** After Back or Forward: to where the reader was, or else to what has taken its place. */
+function restoreFocus() {
+  const left = document.getElementById(history.state?.focused);
+  const isLost = document.activeElement === document.body;
+  const target = left ?? (isLost && (document.getElementById("town-name") ?? main));
+  if (target) target.focus({ preventScroll: target === main });
 }
 
 function contextOf(catalog) {
@@ -70,12 +81,7 @@ function contextOf(catalog) {
 
 function link(name, isCurrent) {
   const changes = { view: name === "map" ? "" : name };
-  const onclick = (event) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    go(changes);
-  };
-  const attributes = { id: `to-${name}`, href: address(changes), onclick };
+  const attributes = { id: `to-${name}`, href: address(changes), onclick: goTo(changes) };
   return h("a", { ...attributes, "aria-current": isCurrent && "page" }, VIEWS[name][0]);
 }
 
@@ -113,7 +119,7 @@ function problem(error) {
   );
 }
 
-async function show(catalog) {
+async function show(catalog, isFromHistory = false) {
   const context = contextOf(catalog);
   newest = context;
   context.isCurrent = () => newest === context;
@@ -126,7 +132,7 @@ async function show(catalog) {
       replace(content, h("p", { class: "empty" }, "No register has been published yet."));
       return;
     }
-    const view = await import(VIEWS[context.view][1]);
+    const view = await watched(import(VIEWS[context.view][1]));
     if (!context.isCurrent()) return;
     document.title = `${view.title} · Registry Lakehouse`;
     main.dataset.view = context.view;
@@ -137,6 +143,7 @@ async function show(catalog) {
     if (!context.isCurrent()) return;
     if (content.firstChild !== nodes) replace(content, nodes);
     await view.update?.(context);
+    if (isFromHistory && context.isCurrent()) restoreFocus();
   } catch (error) {
     console.error(error);
     if (context.isCurrent()) replace(content, problem(error));

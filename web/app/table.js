@@ -1,11 +1,17 @@
 import { downloadCsv } from "./csv.js";
 import { h, note } from "./dom.js";
-import { count, isNumber, sectionName, UNKNOWN } from "./format.js";
+import { count, sectionName, UNKNOWN } from "./format.js";
 
 const MOST_ROWS_SHOWN = 300;
+// By caption, which stays the same from month to month.
+const opened = new Set();
+
+const plainly = (value) => (typeof value === "boolean" ? (value ? "Yes" : "No") : String(value));
 
 // `missing` is what a null means, where that is not a gap in the register.
-export const label = (name, title, missing = "") => ({ name, title, missing, format: String });
+export const label = (name, title, missing = "") => ({ name, title, missing, format: plainly });
+/** A code, which reads as words on the page and stays a code in the CSV. */
+export const coded = (name, title, format, missing) => ({ ...label(name, title, missing), format });
 export const figure = (name, title, format = count, missing = UNKNOWN) => ({
   name,
   title,
@@ -13,18 +19,22 @@ export const figure = (name, title, format = count, missing = UNKNOWN) => ({
   format,
   isFigure: true,
 });
-export const SECTION_COLUMNS = [label("nace_section", "Code"), label("section", "Section")];
+export const SECTION_COLUMNS = [
+  coded("nace_section", "Code", (code) => (code === "all" ? "" : code)),
+  label("section", "Section"),
+];
 
 export const withSection = (catalog, rows) =>
   rows.map((row) => ({ ...row, section: sectionName(catalog, row.nace_section) }));
 
 function cell(column, row) {
   const value = row[column.name];
-  const classes = column.isFigure && (isNumber(value) ? "figure" : "figure absent");
+  const isAbsent = value == null || typeof value === "string";
+  const classes = column.isFigure && (isAbsent ? "figure absent" : "figure");
   return h("td", { class: classes }, value == null ? column.missing : column.format(value));
 }
 
-export function table(columns, rows, caption) {
+export function table(columns, rows, caption, unit) {
   const heading = (column) =>
     h("th", { scope: "col", class: column.isFigure && "figure" }, column.title);
   const line = (row) => h("tr", {}, columns.map((column) => cell(column, row)));
@@ -35,6 +45,7 @@ export function table(columns, rows, caption) {
       h(
         "table",
         {},
+        unit && h("caption", {}, `Counts are of ${unit}.`),
         h("thead", {}, h("tr", {}, columns.map(heading))),
         h("tbody", {}, rows.slice(0, MOST_ROWS_SHOWN).map(line)),
       ),
@@ -45,26 +56,27 @@ export function table(columns, rows, caption) {
 }
 
 /** The figures behind a chart: folded away, and as a download. */
-export function dataTable({ name, caption, columns, rows, isOpen = false }) {
+export function dataTable({ name, caption, columns, rows, unit = rows[0]?.source.unit }) {
   if (!rows.length) return null;
-  const names = columns.map((column) => column.name);
+  const ontoggle = ({ target }) => (target.open ? opened.add(caption) : opened.delete(caption));
+  const summary = { id: `table-${encodeURIComponent(caption)}` };
   return h(
     "div",
     { class: "data" },
     h(
       "details",
-      { open: isOpen },
-      h("summary", {}, "Table", h("span", { class: "unseen" }, `: ${caption}`)),
-      table(columns, rows, caption),
+      { open: opened.has(caption), ontoggle },
+      h("summary", summary, "Table", h("span", { class: "unseen" }, `: ${caption}`)),
+      table(columns, rows, caption, unit),
     ),
-    h(
-      "button",
-      {
-        class: "quiet",
-        "aria-label": `Download CSV: ${caption}`,
-        onclick: () => downloadCsv(name, names, rows),
-      },
-      "Download CSV",
-    ),
+    downloadButton({ name, caption, columns, rows, unit }),
   );
+}
+
+export function downloadButton({ name, caption, columns, rows, unit }) {
+  const names = columns.map((column) => column.name);
+  const withUnit = (row) => (unit ? { ...row, source: { ...row.source, unit } } : row);
+  const onclick = () => downloadCsv(name, names, rows.map(withUnit));
+  const attributes = { class: "quiet", "aria-label": `Download CSV: ${caption}`, onclick };
+  return h("button", attributes, "Download CSV");
 }

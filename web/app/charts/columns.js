@@ -10,7 +10,8 @@ export const ringNote = (groups) =>
   "A ring is a withheld count.";
 
 /**
- * Each group has a `label` and one of `values` for each series. A `caveat` fades it.
+ * Each group has a `label` and one of `values` for each series. A `caveat` fades it, and a
+ * `remark` is only in its tip.
  * A null takes no room, and reads as the series' `missing`.
  */
 export function columns(title, groups, series) {
@@ -20,7 +21,7 @@ export function columns(title, groups, series) {
     const pitch = (width - PLOT.left - 8) / groups.length;
     const tickWidth = (String(groups[0].label).length + 2) * LETTER_WIDTH;
     const every = Math.ceil(tickWidth / pitch);
-    const marks = groups.map(({ label, values, caveat }, index) => {
+    const marks = groups.map(({ label, values, caveat, remark }, index) => {
       const left = PLOT.left + index * pitch;
       const cells = values.map((value, place) => ({ ...series[place], value }));
       const said = cells.map(({ title, value, missing }) => `${title}: ${count(value ?? missing)}`);
@@ -40,7 +41,7 @@ export function columns(title, groups, series) {
       };
       return svg(
         "g",
-        { "data-tip": [label, ...said, caveat].filter(Boolean).join("\n") },
+        { "data-tip": [label, ...said, caveat, remark].filter(Boolean).join("\n") },
         svg("rect", { class: "reach", x: left, y: 0, width: pitch, height: PLOT.bottom }),
         known.map(column),
         (groups.length - 1 - index) % every === 0 &&

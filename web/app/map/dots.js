@@ -26,9 +26,9 @@ export class Dots {
   /** Each has a `town`, a `fill`, an `area` from 0 to 1, and perhaps the larger area of a `ring`. */
   show(dots, marked) {
     const { CRS, latLng } = L;
-    // Small dots lie on large ones, and both on the specks of withheld counts.
-    const order = (dot) => (dot.ring ?? dot.area) || 2;
-    this.#dots = dots.toSorted((a, b) => order(b) - order(a));
+    // Large dots lie on small ones, or the villages around a city would hide it.
+    const order = (dot) => dot.ring ?? dot.area;
+    this.#dots = dots.toSorted((a, b) => order(a) - order(b));
     for (const { town } of dots) {
       town.point ??= CRS.EPSG3857.latLngToPoint(latLng(town.latitude, town.longitude), 0);
     }
@@ -88,7 +88,7 @@ export class Dots {
     pen.font = `500 12px ${getComputedStyle(document.body).fontFamily}`;
     pen.lineJoin = "round";
     pen.fillStyle = colour("ink");
-    const named = this.#drawn.filter(({ dot }) => dot.area && dot.town.town_name).slice(0, 40);
+    const named = this.#drawn.filter(({ dot }) => dot.area && dot.town.town_name).slice(-40).reverse();
     const marks = named.map(({ dot, ...where }) => ({ ...where, name: dot.town.town_name }));
     if (this.#marked) {
       const { latitude, longitude, town_name: name } = this.#marked;
@@ -116,7 +116,7 @@ export class Dots {
     let [nearest, least] = [undefined, Infinity];
     for (const drawn of this.#drawn) {
       const distance = Math.hypot(drawn.x - x, drawn.y - y);
-      if (distance < Math.max(drawn.radius, REACH) && distance / drawn.radius < least) {
+      if (distance < Math.max(drawn.radius, REACH) && distance / drawn.radius <= least) {
         [nearest, least] = [drawn.dot, distance / drawn.radius];
       }
     }

@@ -4,6 +4,7 @@ import { bars } from "../charts/bars.js";
 import { load, rowsOf } from "../data.js";
 import { h, note } from "../dom.js";
 import * as format from "../format.js";
+import { holdsBothRevisions } from "../industries.js";
 import { dataTable, figure, label } from "../table.js";
 import { whereabouts } from "./search.js";
 
@@ -12,7 +13,9 @@ const COLUMNS = [
   label("nace_code", "Code"),
   label("industry", "Industry"),
   figure("active_companies", "Active"),
+  figure("active_in_town", "Active in any industry"),
   figure("location_quotient", "Quotient", times, "town too small"),
+  label("nace_revision", "NACE revision", "Either"),
 ];
 
 async function industries(catalog, town) {
@@ -22,30 +25,38 @@ async function industries(catalog, town) {
     load(`${folder}/industry_hubs.json`),
     load(`${folder}/profiles/${file}.json`),
   ]);
-  if (hubs.coverage === "excluded") return note(`Industries are ${format.UNKNOWN}.`);
+  if (hubs.coverage === "excluded") return note(hubs.reason);
+  const { unit } = hubs;
+  const isMixed = holdsBothRevisions(rowsOf(hubs));
+  const nameOf = ({ nace_code: code, nace_revision: revision }) =>
+    format.industryName(catalog, code) + (isMixed && revision ? ` (Rev. ${revision})` : "");
   const rows = rowsOf(profiles)
     .filter((row) => row.town === town.place)
-    .map((row) => ({ ...row, industry: format.industryName(catalog, row.nace_code) }));
-  if (!rows.length) return note(`No industry has ${catalog.rounding} or more here.`);
+    .map((row) => ({ ...row, industry: nameOf(row) }));
+  if (!rows.length) return note(`No industry has ${catalog.rounding} or more ${unit} here.`);
   const top = (name, show, among) =>
     among
       .toSorted(largestFirst(name))
       .slice(0, 4)
-      .map((row) => ({ label: row.industry, values: [row[name]], text: show(row[name]) }));
+      .map((row) => ({ label: row.industry, values: [row[name]], text: show(row) }));
+  const counted = (row) => count(row.active_companies);
+  const quotient = (row) =>
+    `${times(row.location_quotient)} (${format.outOf(row.active_companies, row.active_in_town)})`;
   const dense = rows.filter((row) => row.location_quotient > 1);
   const caption = `Industries, ${town.town_name}`;
   return [
-    bars("Largest industries", top("active_companies", count, rows)),
-    bars("Most over-represented", top("location_quotient", times, dense), [{ style: "s2" }]),
+    unit !== town.source.unit &&
+      note(`Industries count the ${unit} here, wherever their company is registered.`),
+    bars(`Largest industries, in ${unit}`, top("active_companies", counted, rows)),
+    bars("Most over-represented", top("location_quotient", quotient, dense), [{ style: "s2" }]),
     dataTable({ name: `town-${town.town_id}-${month}`, caption, columns: COLUMNS, rows }),
   ];
 }
 
 export async function townPanel(catalog, town, chosenFact, close) {
-  const { country, snapshot_date } = town.edition;
-  const operating = format.share(town.operating_companies, town.active_companies);
+  const operating = format.share(catalog, town.operating_companies, town.active_companies);
   const facts = [
-    [`Active ${format.units(country)}`, count(town.active_companies)],
+    [`Active ${town.source.unit}`, count(town.active_companies)],
     [
       "Seem to operate",
       count(town.operating_companies) + (isNumber(operating) ? ` (${format.percent(operating)})` : ""),
@@ -59,7 +70,7 @@ export async function townPanel(catalog, town, chosenFact, close) {
     h("button", { class: "quiet close", onclick: close }, "Close"),
     h("h2", { id: "town-name", tabindex: -1 }, town.town_name),
     note(whereabouts(town)),
-    note(`Snapshot of ${format.day(snapshot_date)}`),
+    note(`Snapshot of ${format.dated(town.edition)}`),
     h("dl", {}, facts.map(([term, value]) => h("div", {}, h("dt", {}, term), h("dd", {}, value)))),
     await industries(catalog, town),
   );

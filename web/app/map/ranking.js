@@ -3,16 +3,32 @@
 import { downloadCsv } from "../csv.js";
 import { urlOf } from "../data.js";
 import { empty, h, note } from "../dom.js";
-import { count, isNumber } from "../format.js";
+import { anyOf, isNumber, outOf } from "../format.js";
 import { address } from "../state.js";
 import { editionsOf, withNames } from "./towns.js";
 
 const LISTED = 10;
 const PLACE = ["town_id", "town_name", "region", "latitude", "longitude"];
 const COUNTS = ["active_companies", "operating_companies"];
-const RATES = ["location_quotient", "operating_location_quotient", "per_1000_inhabitants"];
+const OF_INDUSTRY = [
+  "location_quotient",
+  "operating_location_quotient",
+  "per_1000_inhabitants",
+  "active_in_town",
+  "operating_in_town",
+  "town_population",
+  "nace_revision",
+];
 
 const nameAll = (rows) => Promise.all([...new Set(rows.map((row) => row.town.edition))].map(withNames));
+
+/** By the rows' own months, which can lie before the chosen one. */
+function fileName(country, industry, rows) {
+  const months = [...new Set(rows.map(({ town }) => town.edition.month))].sort();
+  const period = [...new Set([months[0], months.at(-1)])].join("-to-");
+  const revision = country && rows[0].figures.nace_revision;
+  return ["towns", country?.code, industry, revision && `rev_${revision}`, period].filter(Boolean);
+}
 
 function downloads(context, { industry }, rows) {
   const status = h("p", { class: "note", role: "status" });
@@ -23,8 +39,8 @@ function downloads(context, { industry }, rows) {
       status.textContent = "The towns' names could not be loaded. Reload the page.";
       return;
     }
-    const name = ["towns", context.country?.code, industry, context.month].filter(Boolean);
-    const columns = [...PLACE, ...COUNTS, ...(industry ? RATES : [])];
+    const name = fileName(context.country, industry, rows);
+    const columns = [...PLACE, ...COUNTS, ...(industry ? OF_INDUSTRY : [])];
     downloadCsv(name.join("-"), columns, rows.map(({ town, figures }) => ({ ...town, ...figures })));
   }
   const [edition] = editionsOf(context);
@@ -52,7 +68,10 @@ export async function ranking(context, choice, rows, choose) {
     .sort((a, b) => b.figures[ranked] - a.figures[ranked])
     .slice(0, LISTED);
   await nameAll(leaders.filter(({ town }) => !town.town_name));
+  const units = [...new Set(leaders.map(({ figures }) => figures.source.unit))].sort();
   const item = ({ town, figures }) => {
+    const unit = units.length > 1 ? ` ${figures.source.unit}` : "";
+    const counts = outOf(figures[choice.counted], figures[choice.inTown]);
     const bar = h("span", { class: "share" });
     bar.style.width = `${(100 * figures[ranked]) / (leaders[0].figures[ranked] || 1)}%`;
     return h(
@@ -60,26 +79,28 @@ export async function ranking(context, choice, rows, choose) {
       {},
       h(
         "button",
-        { onclick: () => choose(town) },
+        { id: `leader-${town.edition.country.code}-${town.place}`, onclick: () => choose(town) },
         h("span", { class: "name" }, town.town_name, " ", h("small", {}, town.edition.country.code)),
         h(
           "span",
           { class: "figure" },
           // A handful of companies can give a large quotient.
-          choice.isQuotient && h("small", {}, `(${count(figures[choice.counted])}) `),
+          choice.isQuotient && h("small", {}, `(${counts}${unit}) `),
           format(figures[ranked]),
+          !choice.isQuotient && unit && h("small", {}, unit),
         ),
         bar,
       ),
     );
   };
   const explained = address({ view: "operating" });
+  const counted = anyOf(units) || "companies";
   const basis = choice.isOperating ? "operating" : "registered";
   return h(
     "section",
     { class: "ranking", "aria-label": "Leading towns" },
-    h("h2", {}, choice.isQuotient ? "Most concentrated" : "Most companies"),
-    note(`${subject}, ${basis}${choice.isQuotient ? " (count)" : ""}`),
+    h("h2", {}, choice.isQuotient ? "Most concentrated" : `Most ${counted}`),
+    note(`${subject}, ${basis} ${counted}`),
     choice.isOperating &&
       note("Registers give different signals. ", h("a", { href: explained }, "See which")),
     leaders.length ? h("ol", {}, leaders.map(item)) : empty("No town has a figure to rank."),

@@ -1,6 +1,6 @@
 import { h, replace } from "../dom.js";
 import { size } from "../format.js";
-import { withNames } from "./towns.js";
+import { editionsOf, withNames } from "./towns.js";
 
 const MOST_FOUND = 8;
 // Letters that Unicode does not split into a base and an accent.
@@ -28,8 +28,21 @@ async function find(editions, text) {
 export const whereabouts = (town) =>
   [town.region, town.edition.country.name].filter(Boolean).join(", ");
 
-/** A combobox over the towns of `editions()`. */
-export function townSearch(editions, choose) {
+/** The chosen country's towns, and those of the others unless it has one of that very name. */
+async function findAnywhere(context, text) {
+  const own = await find(editionsOf(context), text);
+  if (!context.country || !text.trim() || own[0]?.key === plain(text)) return own;
+  const countries = context.catalog.countries.filter((country) => country !== context.country);
+  const others = find(editionsOf({ ...context, countries }), text);
+  // What was found at home does not depend on other countries' files.
+  const abroad = await (own.length ? others.catch(() => []) : others);
+  const named = abroad.filter((town) => town.key === plain(text)).slice(0, MOST_FOUND / 2);
+  const first = [...own.slice(0, MOST_FOUND - named.length), ...named];
+  return [...new Set([...first, ...abroad])].slice(0, MOST_FOUND);
+}
+
+/** A combobox over the towns of the month that `context()` shows. */
+export function townSearch(context, choose) {
   const list = h("ul", { id: "found", role: "listbox", "aria-label": "Towns", hidden: true });
   const status = h("p", { class: "note", role: "status" });
   let [found, active, searching] = [[], 0, Promise.resolve()];
@@ -64,7 +77,7 @@ export function townSearch(editions, choose) {
   async function search() {
     const text = input.value;
     try {
-      const towns = await find(editions(), text);
+      const towns = await findAnywhere(context(), text);
       if (text !== input.value) return;
       show(towns);
       status.textContent = text.trim() && !towns.length ? "No town of that name is on the map." : "";
@@ -83,6 +96,7 @@ export function townSearch(editions, choose) {
   }
 
   const input = h("input", {
+    id: "find-town",
     type: "search",
     role: "combobox",
     placeholder: "Find a town",

@@ -20,9 +20,11 @@ export function choiceOf({ catalog, state }) {
   const quotient = isOperating ? "operating_location_quotient" : "location_quotient";
   return {
     industry,
+    revision: state.revision,
     isOperating,
     isQuotient,
     counted,
+    inTown: isOperating ? "operating_in_town" : "active_in_town",
     quotient,
     subject: industry ? industryName(catalog, industry) : "All industries",
     ranked: isQuotient ? quotient : counted,
@@ -48,9 +50,11 @@ export function dotsOf(rows, choice) {
   }));
 }
 
-export function describe(figures, { isOperating, counted, quotient }) {
-  const counts = `${count(figures[counted])} ${isOperating ? "operating" : "registered"}`;
-  return isNumber(figures[quotient]) ? `${counts}, quotient ${times(figures[quotient])}` : counts;
+export function describe(figures, { isOperating, counted, inTown, quotient }) {
+  const basis = isOperating ? "operating" : "registered";
+  const counts = `${count(figures[counted])} ${basis} ${figures.source.unit}`;
+  if (!isNumber(figures[quotient])) return counts;
+  return `${counts} of ${count(figures[inTown])}, quotient ${times(figures[quotient])}`;
 }
 
 export function key(catalog, { isOperating, isQuotient, industry }) {

@@ -1,7 +1,8 @@
 // The towns that a choice of country, month and industry puts on the map.
 
 import { editionOf, load, rowsOf } from "../data.js";
-import { day, UNKNOWN } from "../format.js";
+import { dated } from "../format.js";
+import { figuresOf, revisionRemark, revisionsOf } from "../industries.js";
 
 const decoded = new WeakMap();
 
@@ -41,49 +42,57 @@ export async function withNames(edition) {
 export const editionsOf = ({ countries, month }) =>
   countries.map((country) => editionOf(country, month)).filter(Boolean);
 
-async function ofIndustry(edition, industry) {
+async function ofIndustry(edition, { industry, revision }) {
   const source = await load(`${edition.folder}/industry_hubs.json`);
-  if (source.coverage === "excluded") return { gap: `Industries are ${UNKNOWN}.` };
-  if (!rowsOf(source).some((row) => row.nace_code === industry && row.has_towns)) {
-    return { gap: "No town has enough of this industry to show." };
-  }
+  if (source.coverage === "excluded") return { rows: [], remarks: [source.reason] };
+  const revisions = revisionsOf(rowsOf(source), industry, revision);
   const [towns, figures] = await Promise.all([
     allTowns(edition),
-    load(`${edition.folder}/industries/${industry}.json`),
+    revisions.length ? figuresOf(edition, revisions[0]) : [],
   ]);
-  return { rows: rowsOf(figures).map((row) => ({ town: towns[row.town], figures: row })) };
+  return {
+    rows: figures.map((row) => ({ town: towns[row.town], figures: row })),
+    remarks: [
+      !figures.length && "No town has enough of this industry to show. ",
+      revisions.length > 0 && revisionRemark(revisions),
+    ],
+  };
 }
 
-async function ofCountry(country, month, { industry, isOperating }) {
-  const edition = editionOf(country, month);
-  if (!edition) return { gap: "No snapshot is published for this month." };
-  const found = industry
-    ? await ofIndustry(edition, industry)
-    : { rows: (await allTowns(edition)).map((town) => ({ town, figures: town })) };
-  if (found.gap) return found;
-  if (!found.rows.length) return { gap: "No town can be shown: too few companies have a place." };
-  const isUntold = isOperating && found.rows[0].figures.operating_companies === null;
-  return isUntold ? { gap: `Which companies operate is ${UNKNOWN}.` } : found;
+async function ofAllIndustries(edition) {
+  const rows = (await allTowns(edition)).map((town) => ({ town, figures: town }));
+  return { rows, remarks: [!rows.length && "No town can be shown: too few companies have a place."] };
 }
 
-/** How a country that is on the map differs from what the controls say. */
-function remark(country, month) {
+async function ofCountry(country, month, choice) {
   const edition = editionOf(country, month);
-  const remarks = [
-    country.grain === "site" && "Counts sites, not companies.",
-    edition.month !== month && `Snapshot of ${day(edition.snapshot_date)}.`,
-  ];
-  return remarks.filter(Boolean).join(" ");
+  if (!edition) return { rows: [], remarks: ["No snapshot is published for this month."] };
+  const { rows, remarks } = await (choice.industry ? ofIndustry : ofAllIndustries)(edition, choice);
+  if (!rows.length) return { rows, remarks };
+  const { operating_companies: operating, source } = rows[0].figures;
+  if (choice.isOperating && operating === null) {
+    const { reason } = await load(`${edition.folder}/operating_companies.json`);
+    return { rows: [], remarks: [`Which ${source.unit} operate is not known. ${reason}`] };
+  }
+  const isOlder = edition.month !== month || edition.as_of !== edition.snapshot_date;
+  return {
+    rows,
+    remarks: [
+      source.unit !== "companies" && `Counts ${source.unit}, not companies. `,
+      remarks,
+      isOlder && `Snapshot of ${dated(edition)}.`,
+    ],
+  };
 }
 
 /** `rows` of a town and its figures, and `gaps`, which say why a country has none, or differs. */
 export async function chosenTowns({ countries, month }, choice) {
   const found = await Promise.all(countries.map((country) => ofCountry(country, month, choice)));
   return {
-    rows: found.flatMap(({ rows }) => rows ?? []),
+    rows: found.flatMap(({ rows }) => rows),
     gaps: countries.flatMap((country, index) => {
-      const said = found[index].gap ?? remark(country, month);
-      return said ? `${country.name}: ${said}` : [];
+      const said = found[index].remarks.flat(Infinity).filter(Boolean);
+      return said.length ? [[`${country.name}: `, ...said]] : [];
     }),
   };
 }

@@ -9,7 +9,7 @@ import { townPanel } from "./panel.js";
 import { ranking } from "./ranking.js";
 import { townSearch } from "./search.js";
 import { choiceOf, describe, dotsOf, key } from "./symbols.js";
-import { chosenTowns, editionsOf, withNames } from "./towns.js";
+import { chosenTowns, withNames } from "./towns.js";
 
 const FEATURED_INDUSTRY = "03";
 const BASES = [
@@ -26,18 +26,19 @@ const canvas = h("div", { class: "canvas", role: "group", "aria-label": "Map of 
 const tip = h("div", { class: "tip", hidden: true });
 const mapKey = h("div", { class: "map-key" });
 const details = h("div");
-const search = townSearch(() => editionsOf(shown), (town) => choose(town, ""));
+const failure = h("div");
+const search = townSearch(() => shown, (town) => choose(town, ""));
 const page = h(
   "div",
   { class: "atlas" },
   h("div", { class: "map" }, canvas, mapKey, tip),
-  h("div", { class: "side" }, search, details),
+  h("div", { class: "side" }, search, failure, details),
 );
-let shown, parts, wantsFocus;
+let shown, parts, openTown, wantsFocus;
 
 export const title = "Where companies are";
 
-export const lead = () => "Active companies in the public registers, counted by town.";
+export const lead = () => "Active companies or their sites in the public registers, by town.";
 
 export function controls(context) {
   const { industry, isOperating, isQuotient } = choiceOf(context);
@@ -59,10 +60,18 @@ export function render(context) {
 
 /** An empty position lets the map go to the town. */
 async function choose(town, at) {
-  // If the names cannot be loaded, the view that follows says so.
-  await withNames(town.edition).catch(console.error);
+  const context = shown;
+  try {
+    await withNames(town.edition);
+  } catch {
+    const said = "That town's details could not be loaded. Choose it again, or reload the page.";
+    replace(failure, h("p", { class: "problem", role: "alert" }, said));
+    failure.scrollIntoView({ block: "nearest" });
+    return;
+  }
+  if (!context.isCurrent()) return;
   wantsFocus = true;
-  go({ town: town.town_id ?? town.edition.country.code, at });
+  go({ town: town.town_id, at, country: context.country && town.edition.country.code });
 }
 
 function close() {
@@ -116,6 +125,7 @@ export async function update(context) {
   parts ??= setUp(catalog, outlines);
   parts.camera.look(context, town);
   parts.dots.show(dotsOf(rows, choice), town);
+  replace(failure);
   replace(mapKey, key(catalog, choice));
   replace(
     details,
@@ -123,6 +133,10 @@ export async function update(context) {
     side,
     gaps.length > 0 && h("ul", { class: "gaps" }, gaps.map((gap) => h("li", {}, gap))),
   );
-  if (wantsFocus) document.getElementById("town-name")?.focus();
-  wantsFocus = false;
+  if (wantsFocus) document.getElementById("town-name")?.focus({ preventScroll: true });
+  // On a phone the panel lies under the map.
+  if (town && (wantsFocus || town.town_id !== openTown)) {
+    side.querySelector("dl").scrollIntoView({ block: "nearest" });
+  }
+  [openTown, wantsFocus] = [town?.town_id, false];
 }

@@ -4,13 +4,13 @@ import { columns, ringNote } from "../charts/columns.js";
 import { load, rowsOf } from "../data.js";
 import { empty, note } from "../dom.js";
 import { count, day, largestFirst, shortMonth, words } from "../format.js";
-import { dataTable, figure, label } from "../table.js";
+import { coded, dataTable, figure } from "../table.js";
 
 const COLUMNS = [
-  label("month", "Month"),
-  label("period_start", "From"),
-  label("period_end", "To"),
-  label("change", "Change"),
+  coded("month", "Month", shortMonth),
+  coded("period_start", "From", day),
+  coded("period_end", "To", day),
+  coded("change", "Change", words),
   figure("events", "Events"),
 ];
 const SERIES = [
@@ -28,6 +28,7 @@ export const lead = () =>
   "reclassified, not as business change.";
 
 function draw(country, rows) {
+  const { unit } = rows[0].source;
   const months = Map.groupBy(rows, (row) => row.month);
   const newest = [...months.values()].at(-1).toSorted(largestFirst("events"));
   // A kind that never occurs may be one that the register does not tell.
@@ -40,14 +41,14 @@ function draw(country, rows) {
   const hasTrend = groups.length > 1 && series.length > 0;
   return [
     bars(
-      `From ${day(newest[0].period_start)} to ${day(newest[0].period_end)}`,
+      `From ${day(newest[0].period_start)} to ${day(newest[0].period_end)}, in ${unit}`,
       newest.map(({ change, events }) => ({
         label: words(change),
         values: [events],
         text: count(events),
       })),
     ),
-    hasTrend && columns("Month by month", groups, series),
+    hasTrend && columns(`Month by month, in ${unit}`, groups, series),
     note(
       "To appear in the file or leave it is not a dated registration or closure. ",
       hasTrend && ringNote(groups),

@@ -1,9 +1,9 @@
 import { cards, finding, loadEach, strong } from "../cards.js";
 import { columns, ringNote } from "../charts/columns.js";
-import { chosenSection, sectionControl } from "../controls.js";
+import { chosenSection, sectionControl, sectionInName } from "../controls.js";
 import { empty, note } from "../dom.js";
-import { count, isNumber, sectionName, UNKNOWN, units } from "../format.js";
-import { dataTable, figure, label, SECTION_COLUMNS, withSection } from "../table.js";
+import { count, day, isNumber, sectionName, UNKNOWN } from "../format.js";
+import { coded, dataTable, figure, label, SECTION_COLUMNS, withSection } from "../table.js";
 
 const YEARS_DRAWN = 25;
 const SERIES = [
@@ -13,11 +13,13 @@ const SERIES = [
   { ...figure("left_file", "Left the file", count, "not counted"), style: "s4" },
 ];
 const COLUMNS = [
-  label("year", "Year"),
+  label("year", "Year", "No one year"),
   ...SECTION_COLUMNS,
   ...SERIES,
   label("births_are_undercounted", "Births under-counted"),
   label("is_part_year", "Part year"),
+  coded("period_start", "File compared from", day),
+  coded("period_end", "To", day),
 ];
 
 export const title = "Births and deaths";
@@ -27,6 +29,21 @@ export const lead = () =>
   "because it is not a dated closure.";
 
 export const controls = sectionControl;
+
+const period = (row) => `${day(row.period_start)} and ${day(row.period_end)}`;
+
+/** What the snapshots showed, over the period that they cover, which may not be a year. */
+function turnover(unit, row) {
+  if (!row?.period_start) return null;
+  const left = row.entered_file === null ? `${unit} left the file` : "left it";
+  return finding(
+    `Between ${period(row)}, `,
+    row.entered_file !== null && [strong(count(row.entered_file)), ` ${unit} entered the file and `],
+    strong(count(row.left_file)),
+    ` ${left}.`,
+    row.year === null && " The snapshots can't tell in which year.",
+  );
+}
 
 function caveat(row) {
   if (row.is_part_year) return "Part of a year";
@@ -40,47 +57,47 @@ function years(rows, series) {
   return Array.from({ length: last - first + 1 }, (_, n) => {
     const row = rows.find(({ year }) => year === first + n);
     const values = row ? series.map(({ name }) => row[name]) : [];
-    return { label: first + n, values, caveat: row && caveat(row) };
+    const remark = row?.period_start && `File compared between ${period(row)}`;
+    return { label: first + n, values, caveat: row && caveat(row), remark };
   });
 }
 
 /** Of the last whole year. */
-function summary(country, rows) {
+function summary(unit, rows) {
   const row = rows.findLast((each) => !each.is_part_year);
-  if (!isNumber(row?.births ?? row?.entered_file)) return null;
-  const counted = (name) => strong(`${count(row[name])} ${units(country)}`);
-  if (row.births === null) {
-    const left = row.left_file === null ? "" : ` and ${count(row.left_file)} left it`;
-    return finding(`In ${row.year}, `, counted("entered_file"), ` entered the file${left}.`);
-  }
+  if (row?.births === null) return turnover(unit, row);
+  if (!isNumber(row?.births)) return null;
+  const births = strong(`${count(row.births)} ${unit}`);
   if (row.births_are_undercounted) {
     const without = "not counting those gone before the first snapshot";
-    return finding(`In ${row.year}, `, counted("births"), ` were registered, ${without}.`);
+    return finding(`In ${row.year}, `, births, ` were registered, ${without}.`);
   }
   const closed = row.deaths === null ? "" : ` and ${count(row.deaths)} closed`;
-  return finding(`In ${row.year}, `, counted("births"), ` were registered${closed}.`);
+  return finding(`In ${row.year}, `, births, ` were registered${closed}.`);
 }
 
 export async function render(context) {
   const section = chosenSection(context);
-  return cards(context, await loadEach(context, "demography"), ({ country, rows, naming }) => {
+  return cards(context, await loadEach(context, "demography"), ({ unit, rows, naming }) => {
     const chosen = rows.filter((row) => row.nace_section === section);
     if (!chosen.length) {
       const isUnsplit = rows.length && rows.every((row) => [null, "all"].includes(row.nace_section));
-      return empty(isUnsplit ? `Sections are ${UNKNOWN}.` : "There are no figures for this choice.");
+      return empty(isUnsplit ? "There is no split by section." : "There are no figures for this choice.");
     }
-    const series = SERIES.filter(({ name }) => chosen.some((row) => row[name] !== null));
-    const groups = years(chosen, series);
+    const dated = chosen.filter((row) => row.year !== null);
+    const series = SERIES.filter(({ name }) => dated.some((row) => row[name] !== null));
+    const groups = series.length ? years(dated, series) : [];
     const lacking = SERIES.slice(0, 2).filter((each) => !series.includes(each));
     const isUndercounted = chosen.some((row) => row.births_are_undercounted);
     return [
-      summary(country, chosen),
-      columns(
-        `${sectionName(context.catalog, section)}: ${series.length > 1 ? "" : "new "}` +
-          `${units(country)} a year`,
-        groups,
-        series,
-      ),
+      summary(unit, dated),
+      turnover(unit, chosen.find((row) => row.year === null)),
+      groups.length > 0 &&
+        columns(
+          `${sectionName(context.catalog, section)}: ${series.length > 1 ? "" : "new "}${unit} a year`,
+          groups,
+          series,
+        ),
       note(
         lacking.map(({ title }) => `${title}: ${UNKNOWN}. `),
         groups.some((group) => group.caveat) &&
@@ -88,7 +105,7 @@ export async function render(context) {
         ringNote(groups),
       ),
       dataTable({
-        ...naming("demography"),
+        ...naming("demography", sectionInName(section)),
         columns: COLUMNS,
         rows: withSection(context.catalog, chosen).reverse(),
       }),

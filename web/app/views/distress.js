@@ -1,7 +1,7 @@
-import { cards, finding, isRankable, loadEach, strong, tooFew } from "../cards.js";
+import { cards, finding, loadEach, strong, tooFew, tooFewForShare } from "../cards.js";
 import { bars } from "../charts/bars.js";
 import { oneOf, toggle } from "../controls.js";
-import { count, isNumber, largestFirst, percent, size, units } from "../format.js";
+import { count, isNumber, largestFirst, outOf, percent, shareOf, size, TOO_FEW } from "../format.js";
 import { dataTable, figure, SECTION_COLUMNS, withSection } from "../table.js";
 
 const SIGNALS = [
@@ -29,37 +29,38 @@ export const controls = ({ state }) =>
   toggle("signal", "Sections by", SIGNALS, oneOf(SIGNALS, state.signal));
 
 function bar(label, row, [rate, , counted]) {
-  const outOf = `${count(row[counted])} of ${count(row.live_companies)}`;
-  const text = isNumber(row[rate]) ? percent(row[rate]) : count(row[counted]);
-  return { label, values: [row[rate]], text, tip: row[counted] === null ? text : outOf };
+  return { label, values: [row[rate]], text: shareOf(row[rate], row[counted], row.live_companies) };
 }
 
 export async function render(context) {
   const signal = SIGNALS.find(([rate]) => rate === context.state.signal) ?? SIGNALS[0];
   const [rate, state, counted] = signal;
   const parts = await loadEach(context, "distress");
-  const ranks = (row) => row.nace_section && isRankable(context.catalog, row.live_companies);
   const rates = parts.flatMap(({ rows }) => [
-    ...rows.filter(ranks).map((row) => row[rate]),
+    ...rows.filter((row) => row.nace_section).map((row) => row[rate]),
     ...SIGNALS.map(([each]) => rows[0]?.[each]),
   ]);
   const full = Math.max(...rates.map(size));
-  return cards(context, parts, ({ country, rows, naming }) => {
+  return cards(context, parts, ({ unit, rows, naming }) => {
     const named = withSection(context.catalog, rows);
     const [all, ...sections] = named;
     if (!isNumber(all?.live_companies)) return tooFew(context.catalog);
     const highest = sections
-      .filter((row) => ranks(row) && row[rate] > 0)
+      .filter((row) => row.nace_section && row[rate] > 0)
       .sort(largestFirst(rate))
       .slice(0, context.country ? undefined : 8);
     return [
       isNumber(all[rate])
         ? finding(
             strong(percent(all[rate])),
-            ` of ${count(all.live_companies)} live ${units(country)} are ${state.toLowerCase()}.`,
+            ` of ${count(all.live_companies)} live ${unit} are ${state.toLowerCase()}.`,
           )
-        : finding(`${state}: ${count(all[counted])}.`),
-      bars("All sections", SIGNALS.map((each) => bar(each[1], all, each)), SERIES, full),
+        : finding(
+            `${state}: ${outOf(all[counted], all.live_companies)}`,
+            all[counted] === null ? "." : ` live ${unit}.`,
+            all[rate] === TOO_FEW && tooFewForShare(context.catalog),
+          ),
+      bars(`All live ${unit}`, SIGNALS.map((each) => bar(each[1], all, each)), SERIES, full),
       bars(
         `${state}: the sections with the highest share`,
         highest.map((row) => bar(row.section, row, signal)),

@@ -1,11 +1,11 @@
 import { cards, finding, loadEach, strong, tooFew } from "../cards.js";
 import { bars } from "../charts/bars.js";
-import { chosenSection, sectionControl } from "../controls.js";
-import { count, isNumber, largestFirst, size, units } from "../format.js";
-import { dataTable, figure, label, SECTION_COLUMNS, withSection } from "../table.js";
+import { chosenSection, sectionControl, sectionInName } from "../controls.js";
+import { count, isNumber, largestFirst, size } from "../format.js";
+import { coded, dataTable, figure, SECTION_COLUMNS, withSection } from "../table.js";
 
 const COLUMNS = [
-  label("region", "Region", "No region"),
+  coded("region", "Region", (name) => (name === "all" ? "All regions" : name), "No region"),
   ...SECTION_COLUMNS,
   figure("with_headcount", "With a headcount"),
   figure("jobs_low", "Jobs, low"),
@@ -41,7 +41,7 @@ function ranges(title, rows, labelOf) {
 
 export async function render(context) {
   const section = chosenSection(context);
-  return cards(context, await loadEach(context, "employment"), ({ country, rows, naming }) => {
+  return cards(context, await loadEach(context, "employment"), ({ unit, rows, naming }) => {
     const named = withSection(context.catalog, rows);
     const chosen = named.filter((row) => row.nace_section === section);
     const all = chosen.find((row) => row.region === "all");
@@ -51,11 +51,15 @@ export async function render(context) {
     return [
       finding(
         strong(range(all)),
-        ` jobs at the ${count(all.with_headcount)} ${units(country)} with a known headcount.`,
+        ` jobs at the ${count(all.with_headcount)} ${unit} with a known headcount.`,
       ),
       ranges(`${all.section}: the regions with most jobs`, regions, (row) => row.region ?? "No region"),
       section === "all" && ranges("The sections with most jobs", sections, (row) => row.section),
-      dataTable({ ...naming("employment"), columns: COLUMNS, rows: section === "all" ? named : chosen }),
+      dataTable({
+        ...naming("employment", sectionInName(section)),
+        columns: COLUMNS,
+        rows: section === "all" ? named : chosen,
+      }),
     ];
   });
 }

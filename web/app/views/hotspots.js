@@ -1,7 +1,7 @@
 import { cards, finding, loadEach, strong } from "../cards.js";
 import { bars } from "../charts/bars.js";
 import { empty } from "../dom.js";
-import { count, units } from "../format.js";
+import { count } from "../format.js";
 import { dataTable, figure, label } from "../table.js";
 
 const COLUMNS = [
@@ -22,7 +22,7 @@ export const lead = ({ catalog }) =>
 export async function render(context) {
   const parts = await loadEach(context, "address_hotspots");
   const full = Math.max(...parts.map(({ rows }) => rows[0]?.active_companies ?? 0));
-  return cards(context, parts, ({ country, rows, naming }) => {
+  return cards(context, parts, ({ unit, rows, naming }) => {
     if (!rows.length) {
       return empty(`No address hosts ${context.catalog.smallest_hotspot} or more.`);
     }
@@ -32,8 +32,8 @@ export async function render(context) {
       text: count(row.active_companies),
     }));
     return [
-      finding("The busiest address hosts ", strong(`${busiest[0].text} ${units(country)}`), "."),
-      bars(`Active ${units(country)} at the busiest addresses`, busiest, undefined, full),
+      finding("The busiest address hosts ", strong(`${busiest[0].text} ${unit}`), "."),
+      bars(`Active ${unit} at the busiest addresses`, busiest, undefined, full),
       dataTable({ ...naming("address_hotspots"), columns: COLUMNS, rows }),
     ];
   });

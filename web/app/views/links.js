@@ -46,6 +46,7 @@ function draw(catalog, country, rows) {
       caption: `Links, ${country.name}`,
       columns: COLUMNS,
       rows: named,
+      unit: "branches",
     }),
   ];
 }

@@ -1,6 +1,6 @@
-import { cards, finding, isRankable, loadEach, strong, tooFew } from "../cards.js";
+import { cards, finding, loadEach, strong, tooFew, tooFewForShare } from "../cards.js";
 import { bars } from "../charts/bars.js";
-import { count, isNumber, percent, share, units } from "../format.js";
+import { count, isNumber, percent, share, shareOf, TOO_FEW } from "../format.js";
 import { dataTable, figure, SECTION_COLUMNS, withSection } from "../table.js";
 
 const SIGNALS = [
@@ -26,39 +26,39 @@ export const lead = () =>
   "How many active companies seem to operate where they are registered: not dormant, not facing " +
   "strike-off, and not at an address shared with dozens of others.";
 
-function signalBar(all, { name, title }) {
-  const part = share(all[name], all.active_companies);
-  const text = isNumber(part) ? `${percent(part)} (${count(all[name])})` : count(all[name]);
-  return { label: title, values: [part], text };
+function signalBar(catalog, all, { name, title }) {
+  const part = share(catalog, all[name], all.active_companies);
+  return { label: title, values: [part], text: shareOf(part, all[name], all.active_companies) };
 }
 
 function sectionBar(row) {
   return {
     label: row.section,
     values: [row.operating_share, 1 - row.operating_share],
-    text: percent(row.operating_share),
-    tip: `${count(row.operating_companies)} of ${count(row.active_companies)} seem to operate`,
+    text: shareOf(row.operating_share, row.operating_companies, row.active_companies),
   };
 }
 
 export async function render(context) {
   const parts = await loadEach(context, "operating_companies");
-  return cards(context, parts, ({ country, rows, naming }) => {
+  return cards(context, parts, ({ unit, rows, naming }) => {
     const named = withSection(context.catalog, rows);
     const [all, ...sections] = named;
     if (!isNumber(all?.active_companies)) return tooFew(context.catalog);
     // Those with no section stay in: many dormant companies give no activity.
     const lowest = sections
       .filter((row) => (row.nace_section || sections.length > 1) && row.operating_share < 1)
-      .filter((row) => isRankable(context.catalog, row.active_companies))
       .sort((a, b) => a.operating_share - b.operating_share)
       .slice(0, context.country ? undefined : 6);
+    const signals = SIGNALS.map((signal) => signalBar(context.catalog, all, signal));
+    const hasShare = isNumber(all.operating_share);
     return [
       finding(
-        strong(percent(all.operating_share)),
-        ` of ${count(all.active_companies)} active ${units(country)} seem to operate.`,
+        strong(hasShare ? percent(all.operating_share) : count(all.operating_companies)),
+        ` of ${count(all.active_companies)} active ${unit} seem to operate.`,
+        all.operating_share === TOO_FEW && tooFewForShare(context.catalog),
       ),
-      bars("The signals, which can overlap", SIGNALS.map((s) => signalBar(all, s)), [SERIES[1]], 1),
+      bars("The signals, which can overlap", signals, [SERIES[1]], 1),
       bars("Sections, from the lowest share operating", lowest.map(sectionBar), SERIES),
       dataTable({ ...naming("operating_companies"), columns: COLUMNS, rows: named }),
     ];

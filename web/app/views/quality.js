@@ -2,8 +2,9 @@ import { cards, finding, loadEach, strong } from "../cards.js";
 import { bars } from "../charts/bars.js";
 import { rowsOf } from "../data.js";
 import { h, note } from "../dom.js";
-import { count, day, isNumber, percent, units, words } from "../format.js";
-import { dataTable, figure, label } from "../table.js";
+import { count, day, fieldName, percent, ruleName, shareOf, words } from "../format.js";
+import { coded, dataTable, figure, label } from "../table.js";
+import { overview } from "./overview.js";
 
 const STAGES = {
   bronze: "Read from the file",
@@ -20,17 +21,22 @@ const PRECISIONS = {
   none: "Not placed",
 };
 const RULE_COLUMNS = [
-  label("rule", "Rule"),
-  label("description", "Broken when"),
-  label("level", "Level"),
+  coded("rule", "Rule", ruleName),
+  label("description", "Broken when", "Its limit is passed."),
+  coded("level", "Level", words),
+  coded("outcome", "Outcome", words),
   figure("failed_rows", "Failed"),
   figure("checked_rows", "Checked"),
-  figure("share", "Share", percent, "none checked"),
-  figure("abort_rate", "Limit", percent, "none"),
+  figure("share", "Share", percent, ""),
+  figure("abort_rate", "Limit", percent, "no limit"),
 ];
-
-// A file may shrink a little from month to month. That is a fault only past its limit.
-const isBroken = (rule) => (rule.rule === "snapshot_size" ? rule.aborts : rule.failed_rows !== 0);
+const FIELD_COLUMNS = [
+  coded("field", "Field", fieldName),
+  figure("filled", "Filled"),
+  figure("companies", "Of"),
+  figure("share", "Share", percent),
+  label("reason", "Why it is of no use"),
+];
 
 export const title = "How good is the data?";
 
@@ -44,16 +50,16 @@ function blocked(country) {
       "p",
       { class: "problem" },
       `${country.name}: the snapshot of ${day(snapshot_date)} was refused` +
-        `${rules.length ? ` (${rules.join(", ")})` : ""}, so none of it is on this site.`,
+        `${rules.length ? ` (${rules.map(ruleName).join("; ")})` : ""}, so none of it is on this site.`,
     ),
   );
 }
 
 function ruleBar(rule) {
   return {
-    label: `${words(rule.rule)} (${rule.level})`,
+    label: `${ruleName(rule.rule)} (${rule.level})`,
     values: [rule.failed_rows],
-    text: count(rule.failed_rows) + (isNumber(rule.share) ? ` (${percent(rule.share)})` : ""),
+    text: shareOf(rule.share, rule.failed_rows, rule.checked_rows),
     tip: rule.description,
   };
 }
@@ -61,52 +67,77 @@ function ruleBar(rule) {
 function stages(source, naming) {
   const rows = rowsOf(source, source.stages);
   const text = (row) => (row.rows === null ? "not recorded" : count(row.rows));
-  const columns = [label("stage", "Stage"), figure("rows", "Rows", count, "not recorded")];
+  const columns = [
+    coded("stage", "Stage", (stage) => STAGES[stage]),
+    figure("rows", "Rows", count, "not recorded"),
+  ];
   return [
     bars(
       "Rows by stage",
       rows.map((row) => ({ label: STAGES[row.stage], values: [row.rows], text: text(row) })),
     ),
-    dataTable({ ...naming("stages"), columns, rows }),
+    dataTable({ ...naming("stages"), columns, rows, unit: "rows" }),
   ];
 }
 
-function precisions(source, country, naming) {
+function precisions(source, naming) {
   const rows = rowsOf(source, source.precisions);
-  if (!rows.length) return note("How precisely companies are placed is kept for the newest month.");
+  if (!rows.length) return note(`How precisely ${source.unit} are placed is kept for the newest month.`);
+  const { placed, domestic, share } = source.placed;
   const bar = (row) => ({
     label: PRECISIONS[row.geo_precision],
     values: [row.share],
-    text: isNumber(row.share) ? percent(row.share) : count(row.active_companies),
-    tip: count(row.active_companies),
+    text: shareOf(row.share, row.active_companies, domestic),
   });
   const columns = [
-    label("geo_precision", "Precision"),
+    coded("geo_precision", "Precision", (precision) => PRECISIONS[precision]),
     figure("active_companies", "Active"),
     figure("share", "Share", percent),
   ];
   return [
-    bars(`How precisely active ${units(country)} are placed`, rows.map(bar), [{ style: "s3" }], 1),
+    bars(
+      `${shareOf(share, placed, domestic)} of the active domestic ${source.unit} are placed`,
+      rows.map(bar),
+      [{ style: "s3" }],
+      1,
+    ),
     dataTable({ ...naming("precisions"), columns, rows }),
   ];
 }
 
+function verdict(rules) {
+  const [passed, broken, idle, unknown] = ["passed", "broken", "nothing_to_check", "not_known"].map(
+    (outcome) => rules.filter((rule) => rule.outcome === outcome).length,
+  );
+  if (!rules.length) return note("The rules' results were not recorded.");
+  return finding(
+    strong(`${passed} of ${passed + broken} rules`),
+    " found nothing wrong.",
+    idle > 0 && ` ${idle} more had nothing to check.`,
+    unknown > 0 && ` Of ${unknown} more it is not known whether they had anything to check.`,
+    rules.some((rule) => rule.aborts) && " A limit was passed, and the load was accepted anyway.",
+  );
+}
+
+function ofCountry({ source, naming }) {
+  const rules = rowsOf(source, source.rules);
+  const broken = rules.filter((rule) => rule.outcome === "broken");
+  const fields = rowsOf(source, source.fields);
+  return [
+    verdict(rules),
+    source.missing_side_files.map((side) => note(`Not loaded for this month: ${side.title}.`)),
+    bars("Rows that broke a rule", broken.map(ruleBar), [{ style: "s2" }]),
+    dataTable({ ...naming("rules"), columns: RULE_COLUMNS, rows: rules, unit: "rows" }),
+    stages(source, naming),
+    precisions(source, naming),
+    fields.length > 0 && h("h3", {}, "How full each field is"),
+    dataTable({ ...naming("fields"), columns: FIELD_COLUMNS, rows: fields }),
+  ];
+}
+
 export async function render(context) {
-  const parts = await loadEach(context, "quality");
-  const drawn = await cards(context, parts, ({ country, source, naming }) => {
-    const rules = rowsOf(source, source.rules);
-    const broken = rules.filter(isBroken);
-    return [
-      finding(
-        strong(`${rules.length - broken.length} of ${rules.length} rules`),
-        " found nothing wrong.",
-        rules.some((rule) => rule.aborts) && " A limit was passed, and the load was accepted anyway.",
-      ),
-      bars("Rows that broke a rule", broken.map(ruleBar), [{ style: "s2" }]),
-      dataTable({ ...naming("rules"), columns: RULE_COLUMNS, rows: rules }),
-      stages(source, naming),
-      precisions(source, country, naming),
-    ];
-  });
-  return [context.countries.map(blocked), drawn];
+  const [all, parts] = await Promise.all([overview(context.catalog), loadEach(context, "quality")]);
+  const drawn = await cards(context, parts, ofCountry);
+  // A chosen country's own figures are what was asked for.
+  return [context.countries.map(blocked), context.country ? [drawn, all] : [all, drawn]];
 }

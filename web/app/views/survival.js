@@ -1,9 +1,9 @@
-import { cards, finding, isRankable, loadEach, strong, tooFew } from "../cards.js";
+import { cards, finding, loadEach, strong, tooFewForShare } from "../cards.js";
 import { bars } from "../charts/bars.js";
 import { curves } from "../charts/curves.js";
-import { chosenSection, oneOf, sectionControl, select } from "../controls.js";
+import { chosenSection, oneOf, sectionControl, sectionInName, select } from "../controls.js";
 import { note } from "../dom.js";
-import { count, isNumber, largestFirst, percent, sectionName, units } from "../format.js";
+import { isNumber, largestFirst, outOf, percent, sectionName, shareOf, TOO_FEW } from "../format.js";
 import { dataTable, figure, label, SECTION_COLUMNS, withSection } from "../table.js";
 
 const COHORTS = 25;
@@ -36,64 +36,81 @@ export const controls = (context) => [
   select("cohort", "Registered in", ...cohorts(context)),
 ];
 
-const outOf = (row) => `${percent(row.survival_rate)} of ${count(row.units)}`;
+const survived = (row) => shareOf(row.survival_rate, row.survivors, row.units);
 const afterYears = (row) => `after ${row.years} year${row.years === 1 ? "" : "s"}`;
 
 function curve(rows, style, hasDots) {
   const points = rows.map((row) => ({
     x: row.years,
     y: row.survival_rate,
-    tip: `${row.section}, registered in ${row.cohort_year}\n${outOf(row)} open ${afterYears(row)}`,
+    tip: `${row.section}, registered in ${row.cohort_year}\n${survived(row)} open ${afterYears(row)}`,
   }));
   return { style, hasDots, points: [{ x: 0, y: 1 }, ...points] };
+}
+
+function headline(catalog, unit, cohort, row) {
+  if (!isNumber(row?.units)) {
+    return note(
+      `No figure for ${cohort}: there are too few, they are too young, or missing codes would ` +
+        "distort the sections.",
+    );
+  }
+  const were = ` ${unit} registered in ${cohort} were open ${afterYears(row)}`;
+  const counts = outOf(row.survivors, row.units);
+  return isNumber(row.survival_rate)
+    ? finding(strong(percent(row.survival_rate)), ` of the${were} (${counts}).`)
+    : finding(strong(counts), `${were}.`, row.survival_rate === TOO_FEW && tooFewForShare(catalog));
+}
+
+/** Of one cohort at one age. */
+function sectionsCompared(rows, { cohort_year: cohort, years }, naming) {
+  const alike = rows
+    .filter((row) => row.cohort_year === cohort && row.years === years && row.nace_section)
+    .sort(largestFirst("survival_rate"));
+  if (alike.length < 2) return null;
+  const rated = alike
+    .filter((row) => isNumber(row.survival_rate))
+    .map((row) => ({ label: row.section, values: [row.survival_rate], text: survived(row) }));
+  const title = `Registered in ${cohort} and open ${afterYears(alike[0])}, by section`;
+  const named = naming("survival_by_section", `cohort_${cohort}`, `year_${years}`);
+  return [
+    rated.length > 1 ? bars(title, rated, undefined, 1) : note(`${title}: too few to chart.`),
+    dataTable({ ...named, columns: COLUMNS, rows: alike }),
+  ];
 }
 
 export async function render(context) {
   const { catalog } = context;
   const section = chosenSection(context);
   const cohort = Number(cohorts(context)[1]);
-  return cards(context, await loadEach(context, "cohort_survival"), ({ country, rows, naming }) => {
+  return cards(context, await loadEach(context, "cohort_survival"), ({ unit, rows, naming }) => {
     const named = withSection(catalog, rows);
-    const known = named.filter((row) => isNumber(row.survival_rate));
-    const ofSection = known.filter((row) => row.nace_section === section);
-    const byCohort = Map.groupBy(ofSection, (row) => row.cohort_year);
+    const ofSection = named.filter((row) => row.nace_section === section);
+    const rated = ofSection.filter((row) => isNumber(row.survival_rate));
+    const byCohort = Map.groupBy(rated, (row) => row.cohort_year);
     const own = byCohort.get(cohort) ?? [];
-    const compared = own.findLast((row) => row.years <= COMPARED_AFTER);
-    const sections = known
-      .filter((row) => row.cohort_year === cohort && row.years === compared?.years)
-      .filter((row) => row.nace_section && isRankable(catalog, row.units))
-      .sort(largestFirst("survival_rate"))
-      .map((row) => ({ label: row.section, values: [row.survival_rate], text: outOf(row) }));
+    const isCompared = (row) => row.cohort_year === cohort && row.years <= COMPARED_AFTER;
+    const compared = own.findLast(isCompared) ?? ofSection.findLast(isCompared);
     const others = [...byCohort.values()].filter((each) => each !== own);
+    const lines = others.map((each) => curve(each, "context"));
+    if (own.length) lines.push(curve(own, "s1", true));
     return [
-      compared
-        ? finding(
-            strong(percent(compared.survival_rate)),
-            ` of the ${units(country)} registered in ${cohort} were open ${afterYears(compared)}.`,
-          )
-        : note(
-            `No curve for ${cohort}: there are too few, they are too young, or missing codes ` +
-              "would distort the sections.",
-          ),
-      ofSection.length
-        ? curves(
-            `${sectionName(catalog, section)}: share still open, by years since registration`,
-            [...others.map((each) => curve(each, "context")), curve(own, "s1", true)],
-            [
-              { title: `Registered in ${cohort}`, style: "s1" },
-              { title: "Other years", style: "context" },
-            ],
-          )
-        : tooFew(catalog),
-      sections.length > 1 &&
-        bars(`Registered in ${cohort} and open ${afterYears(compared)}`, sections, undefined, 1),
+      headline(catalog, unit, cohort, compared),
+      lines.length > 0 &&
+        curves(
+          `${sectionName(catalog, section)}: share of ${unit} still open, by years since registration`,
+          lines,
+          [
+            { title: `Registered in ${cohort}`, style: "s1" },
+            { title: "Other years", style: "context" },
+          ],
+        ),
       dataTable({
-        ...naming("cohort_survival"),
+        ...naming("cohort_survival", sectionInName(section)),
         columns: COLUMNS,
-        rows: named
-          .filter((row) => row.nace_section === section)
-          .sort((a, b) => b.cohort_year - a.cohort_year),
+        rows: ofSection.toSorted((a, b) => b.cohort_year - a.cohort_year),
       }),
+      compared && sectionsCompared(named, compared, naming),
     ];
   });
 }
