@@ -9,7 +9,7 @@ from registry_lakehouse_tests.support.contents import contents, files, site
 from registry_lakehouse_tests.support.crashes import Command, Everything
 from registry_lakehouse_tests.support.registers import estonian, write_file
 
-pytestmark = [pytest.mark.faults, pytest.mark.xdist_group("faults")]
+pytestmark = pytest.mark.faults
 
 EE = "ee_companies"
 

@@ -178,6 +178,7 @@ def test_left_alone_it_loads_what_changed_and_nothing_else(
     with running([*COMMAND, "run"], tmp_path / "run.log") as process:
         while not runs(Status.STARTED):
             assert process.poll() is None
+            time.sleep(0.05)
     (killed,) = runs(Status.STARTED)
     assert killed.run_op_concurrency.all_pools
 

@@ -1,14 +1,9 @@
-"""The real command line in forked processes, killed at chosen moments.
-
-The product is imported once, by a server that starts no engine, and each command is a fork of it.
-"""
+"""The real command line in forked processes, killed at chosen moments."""
 
 import json
-import multiprocessing
 import os
 import re
 import signal
-import sys
 import tempfile
 import threading
 import time
@@ -16,22 +11,8 @@ from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
 
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
-    [
-        __name__,
-        "registry_lakehouse.cli",
-        "registry_lakehouse.definitions",
-        "registry_lakehouse.lake.engines.embedded",
-        "registry_lakehouse.orchestration.runner",
-        # Dagster imports these when it first opens an instance.
-        "dagster._core.launcher.default_run_launcher",
-        "dagster._core.run_coordinator",
-        "dagster._core.scheduler",
-        "dagster._daemon.daemon",
-        "structlog",
-    ]
-)
+from registry_lakehouse_tests.support.forks import FORKS, be_the_command
+
 _PATIENCE_SECONDS = 600
 
 
@@ -46,8 +27,9 @@ class Command:
 
     def __post_init__(self):
         self._folder = tempfile.TemporaryDirectory()
-        given = str(self.root), [*map(str, self.arguments)], self.survives, self.environment
-        self._process = _FORKS.Process(target=_main, args=(self._folder.name, *given))
+        environment = os.environ | {"REGISTRY_LAKEHOUSE_ROOT": str(self.root)} | self.environment
+        given = str(self.root), [*map(str, self.arguments)], self.survives, environment
+        self._process = FORKS.Process(target=_main, args=(self._folder.name, *given))
         self._process.start()
         self._started = time.monotonic()
 
@@ -87,16 +69,9 @@ class Everything:
 
 
 def _main(folder, root, arguments, survives, environment):
-    from registry_lakehouse.cli import main
-
-    output = os.open(Path(folder, "output"), os.O_WRONLY | os.O_CREAT)
-    os.dup2(output, 1)
-    os.dup2(output, 2)
-    os.environ.update(REGISTRY_LAKEHOUSE_ROOT=root, **environment)
     if survives is not None:
         _Watcher(Path(root), Path(folder, "writes"), survives).install()
-    sys.argv = ["registry-lakehouse", *arguments]
-    main()
+    be_the_command(arguments, environment, Path(folder, "output"), Path(folder, "output"))
 
 
 class _Watcher:

@@ -1,0 +1,28 @@
+"""What the server of `forks` does once, so that no command has to."""
+
+import gc
+from importlib import import_module
+
+from registry_lakehouse.contracts import load_contracts
+from registry_lakehouse.publish.outlines import outlines
+
+gc.disable()
+for module in (
+    "registry_lakehouse.cli",
+    "registry_lakehouse.lake.engines.embedded",
+    "registry_lakehouse.orchestration.runner",
+    "registry_lakehouse_tests.support.crashes",
+    # Dagster imports these when it first opens an instance.
+    "dagster._core.launcher.default_run_launcher",
+    "dagster._core.run_coordinator",
+    "dagster._core.scheduler",
+    "dagster._daemon.daemon",
+    "structlog",
+):
+    import_module(module)
+# Cached, and a second of every run that publishes.
+_registers = map(load_contracts(None).register, load_contracts(None).countries)
+outlines(tuple(territory for register in _registers for territory in register.territories))
+# A fork that searched these objects for garbage would copy every page that holds one.
+gc.freeze()
+gc.enable()
