@@ -26,7 +26,8 @@ __all__ = ["Company", "Event", "LakehouseError", "Link", "Registry", "Timeline",
 class Registry:
     """A lake in a folder or on S3. All other settings come from the environment.
 
-    An answer's sources and licences are in its schema's metadata, under `credit`.
+    An answer's sources and licences are in its schema's metadata, under `credit`. What it
+    lacks, and why it may be out of date, is under `warnings`.
     """
 
     def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
@@ -42,7 +43,7 @@ class Registry:
         sheet: str | None = None,
         as_of: dt.date | None = None,
     ) -> pa.Table:
-        """The rows of a CSV or xlsx file, or a list of ids, with what the register says added."""
+        """The rows of a file, a frame or a list of ids, with what the register says added."""
         reader = Reader(self._settings)
         listed = read_id_list(
             reader, ids, country=country, column=column, country_column=country_column, sheet=sheet
@@ -63,13 +64,21 @@ class Registry:
         change: str | Iterable[str] = (),
         watch: IdSource | None = None,
         column: str | None = None,
+        country_column: str | None = None,
         sheet: str | None = None,
     ) -> pa.RecordBatchReader:
         """The events seen after `start` and up to `end`. By default, in the newest snapshot."""
         reader, watched = Reader(self._settings), None
         country = reader.country(country)
         if watch is not None:
-            watched = read_id_list(reader, watch, country=country, column=column, sheet=sheet)
+            watched = read_id_list(
+                reader,
+                watch,
+                country=country,
+                column=column,
+                country_column=country_column,
+                sheet=sheet,
+            )
         return changes.changes(reader, country, start, end, _several(change), watched)
 
     def search(self, text: str, *, country: str | Iterable[str] = (), limit: int = 20) -> pa.Table:

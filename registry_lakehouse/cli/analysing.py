@@ -11,6 +11,7 @@ import typer
 
 from registry_lakehouse.cli.analysing_output import FileFormat, answering, notes
 from registry_lakehouse.cli.console import tell
+from registry_lakehouse.cli.options import StrictCommand
 from registry_lakehouse.cli.output import Format, FormatOption, as_text, print_rows
 from registry_lakehouse.errors import LakehouseError
 
@@ -35,6 +36,9 @@ def _repeatable(meaning: str) -> object:
 AsOf = Annotated[dt.date | None, _date("--as-of", "Use the last snapshot on or before this day.")]
 Countries = Annotated[list[str] | None, _repeatable("A country's code. By default all.")]
 IdColumn = Annotated[str | None, typer.Option(help="The column of ids, unless that is obvious.")]
+CountryColumn = Annotated[
+    str | None, typer.Option(help="The column of countries. By default `country`.")
+]
 Sheet = Annotated[str | None, typer.Option(help="A workbook's sheet, unless that is obvious.")]
 Output = Annotated[
     Path | None,
@@ -47,14 +51,12 @@ AnyFormat = Annotated[
 ]
 
 
-@commands.command()
+@commands.command(cls=StrictCommand)
 def check(
     file: Annotated[Path, typer.Argument(help="A CSV or xlsx file with a column of ids.")],
-    country: Annotated[str | None, typer.Option(help="The country of the ids.")] = None,
+    country: Annotated[str | None, typer.Option(help="The country of rows without one.")] = None,
     column: IdColumn = None,
-    country_column: Annotated[
-        str | None, typer.Option(help="The column of countries. By default `country`.")
-    ] = None,
+    country_column: CountryColumn = None,
     sheet: Sheet = None,
     as_of: AsOf = None,
     output: Output = None,
@@ -76,7 +78,7 @@ def check(
         )
 
 
-@commands.command()
+@commands.command(cls=StrictCommand)
 def show(
     country: Annotated[str, typer.Argument(metavar="CC")],
     business_id: Annotated[str, typer.Argument(metavar="ID")],
@@ -90,16 +92,20 @@ def show(
         timeline = Registry().show(country, business_id, as_of=as_of)
     company = asdict(timeline.company)
     columns, events = [field.name for field in fields(Event)], map(astuple, timeline.events)
+    remarks = list(filter(None, [timeline.note, *timeline.warnings]))
     if output_format is Format.json:
         print(json.dumps(asdict(timeline), ensure_ascii=False, indent=2, default=str))
     elif output_format is Format.csv:
         unit = {name: company[name] for name in ("business_id", "company_name")}
         unit["watched_since"] = timeline.watched_since
+        unit |= {"note": timeline.note, "data_warning": " ".join(timeline.warnings)}
         print_rows([*columns, *unit], ((*event, *unit.values()) for event in events), Format.csv)
     else:
         legal = {name: company.pop(name) for name in ("registration_date", "closure_date")}
         if timeline.match == "gone":
             print(f"Gone from the register: last seen on {timeline.last_seen}.\n")
+        if remarks:
+            print(*remarks, sep="\n", end="\n\n")
         for title, facts in ((f"As of {timeline.last_seen}", company), ("Legal dates", legal)):
             if known := [(name, as_text(v)) for name, v in facts.items() if v is not None]:
                 print_rows([title, ""], known, Format.table)
@@ -111,11 +117,11 @@ def show(
         print(f"This lake has watched {company['country_code']} since {timeline.watched_since}.")
         print_rows(columns, events, Format.table)
     sys.stdout.flush()
-    for line in filter(None, [timeline.note, timeline.credit]):
+    for line in [timeline.credit, *([] if output_format is Format.table else remarks)]:
         tell(line)
 
 
-@commands.command()
+@commands.command(cls=StrictCommand)
 def changes(
     country: Annotated[str, typer.Option(help="A country's code.")],
     start: Annotated[
@@ -126,6 +132,7 @@ def changes(
     change: Annotated[list[str] | None, _repeatable("Only this kind, such as `left`.")] = None,
     watch: Annotated[Path | None, typer.Option(help="Only the ids in this CSV or xlsx.")] = None,
     column: IdColumn = None,
+    country_column: CountryColumn = None,
     sheet: Sheet = None,
     output: Output = None,
     output_format: AnyFormat = None,
@@ -142,12 +149,13 @@ def changes(
                 change=_split(change),
                 watch=watch,
                 column=column,
+                country_column=country_column,
                 sheet=sheet,
             )
         )
 
 
-@commands.command()
+@commands.command(cls=StrictCommand)
 def search(
     text: Annotated[str, typer.Argument(help="A name, or some of its words.")],
     country: Countries = None,
@@ -162,7 +170,7 @@ def search(
         give(Registry().search(text, country=_split(country), limit=limit))
 
 
-@commands.command()
+@commands.command(cls=StrictCommand)
 def export(
     country: Countries = None,
     nace: Annotated[list[str] | None, _repeatable("Such as A, 03, 03.1 or 03.11.")] = None,

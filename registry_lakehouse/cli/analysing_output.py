@@ -47,7 +47,7 @@ def answering(
 ) -> Iterator[Callable[[pa.Table | pa.RecordBatchReader], None]]:
     """Checks the destination before any work is done, and gives the function that writes there."""
     from registry_lakehouse.query import formats, saving
-    from registry_lakehouse.query.columns import credit_of
+    from registry_lakehouse.query.columns import credit_of, warnings_of
 
     if output:
         saving.check_target(output, chosen, filter(None, [source]))
@@ -63,8 +63,8 @@ def answering(
         else:
             formats.WRITERS[chosen or on_screen](saving.batched(rows), sys.stdout.buffer)
         sys.stdout.flush()
-        if credit := credit_of(rows.schema):
-            tell(credit)
+        for text in filter(None, [credit_of(rows.schema), warnings_of(rows.schema)]):
+            tell(text)
 
     with notes():
         yield give

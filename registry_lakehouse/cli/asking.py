@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from registry_lakehouse.cli.console import SYNTHETIC_NOTICE, tell
+from registry_lakehouse.cli.options import StrictCommand
 from registry_lakehouse.cli.output import Format, FormatOption, print_rows
 from registry_lakehouse.settings import Settings, load_settings
 
@@ -39,7 +40,7 @@ def status(output_format: FormatOption = Format.table) -> None:
         print(f"\n{note}")
 
 
-@commands.command()
+@commands.command(cls=StrictCommand)
 def sql(
     query: Annotated[str, typer.Argument(help="One SELECT, SHOW or DESCRIBE statement.")],
     output_format: FormatOption = Format.table,

@@ -3,6 +3,7 @@
 import datetime as dt
 import logging
 from collections.abc import Collection
+from itertools import pairwise
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -10,7 +11,9 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.gold.events import CHANGES, events_between
-from registry_lakehouse.query.columns import as_stream, schema_of
+from registry_lakehouse.query.columns import as_stream, schema_of, warning
+from registry_lakehouse.query.coverage import Coverage
+from registry_lakehouse.query.freshness import why_outdated
 from registry_lakehouse.query.id_lists import IdList, ids_of_country
 from registry_lakehouse.query.matching import versions_bearing
 from registry_lakehouse.query.reader import Reader
@@ -25,6 +28,15 @@ EVENTS = schema_of(
     ("new_value", pa.string()),
     "company_name",
 )
+# The fields that show each kind of change. Any one of them will do.
+_SHOWN_BY = {
+    "renamed": ("company_name",),
+    "moved": ("address_line", "postal_code", "city", "municipality_code"),
+    "status_changed": ("status_raw",),
+    "activity_changed": ("activity_code",),
+    "form_changed": ("legal_form", "legal_form_raw"),
+    "reclassified": ("activity_code",),
+}
 
 
 def changes(
@@ -40,7 +52,9 @@ def changes(
             f"There is no change {unknown[0]!r}. Choose from: {', '.join(CHANGES)}."
         )
     after, until = _period(reader, country, start, end)
-    schema = EVENTS.with_metadata(reader.credit({country: until}))
+    unseen = _unseen(reader, country, after, until, kinds or CHANGES)
+    warnings = [*why_outdated(reader, country, end), *unseen]
+    schema = EVENTS.with_metadata(reader.credit({country: until}) | warning(warnings))
     versions = reader.versions(country)
     if watched:
         versions = _of_watched(reader, versions, country, watched)
@@ -50,6 +64,31 @@ def changes(
     return as_stream(
         schema, reader.stream(events.orderBy("seen_on", "business_id", "change"), schema)
     )
+
+
+def _unseen(
+    reader: Reader, country: str, after: dt.date, until: dt.date, kinds: Collection[str]
+) -> list[str]:
+    """Why some of the kinds cannot be seen in the period. Raises if none of them can."""
+    days = [
+        Coverage(reader, country, day) for day in reader.dates[country] if after <= day <= until
+    ]
+    if len(days) < 2:
+        return []
+    sentences, blind = [], set()
+    for kind, fields in _SHOWN_BY.items():
+        ends = ((end.snapshot, end.why_unknown(*fields)) for end in (days[-1], days[0]))
+        if kind not in kinds or not (gap := next((end for end in ends if end[1]), None)):
+            continue
+        if all(a.why_unknown(*fields) or b.why_unknown(*fields) for a, b in pairwise(days)):
+            blind.add(kind)
+        when = "" if kind in blind else "part of "
+        sentences.append(
+            f"`{kind}` cannot be seen in {when}this period. {country}, {gap[0]}: {gap[1]}"
+        )
+    if blind == set(kinds):
+        raise LakehouseError(" ".join(sentences))
+    return sentences
 
 
 def _period(
@@ -73,7 +112,7 @@ def _period(
 
 
 def _of_watched(reader: Reader, versions: DataFrame, country: str, watched: IdList) -> DataFrame:
-    ids = ids_of_country(reader, watched, country)
+    ids = ids_of_country(watched, country)
     parsed = {typed: reader.parse_id(typed, country) for typed in ids if typed.strip()}
     invalid = [typed for typed, found in parsed.items() if found is None]
     if len(invalid) == len(parsed):

@@ -10,15 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.query.columns import schema_of
+from registry_lakehouse.query.columns import schema_of, warning
+from registry_lakehouse.query.coverage import Coverage
+from registry_lakehouse.query.freshness import why_outdated
 from registry_lakehouse.query.id_lists import IdList
 from registry_lakehouse.query.matching import (
     ASKED,
     RANKED_BY,
-    about_sites,
     representatives,
     versions_bearing,
 )
+from registry_lakehouse.query.notes import notes_on
 from registry_lakehouse.query.reader import Reader
 from registry_lakehouse.silver.typed_ids import TypedId
 
@@ -43,7 +45,12 @@ _FACTS = (
 _ADDED = schema_of(
     ("match", pa.string()), *_FACTS, ("last_seen", pa.date32()), ("match_note", pa.string())
 )
-_FETCHED = schema_of(ASKED, *dict.fromkeys([*_FACTS, *RANKED_BY]), "is_natural_person")
+_WARNING = pa.field("data_warning", pa.string())
+_FETCHED = schema_of(
+    ASKED, *dict.fromkeys([*_FACTS, *RANKED_BY]), "legal_entity_id", "is_natural_person"
+)
+# An empty column of these may be unknown for the whole register.
+_MAY_BE_UNKNOWN = ("company_name", "address_line", "postal_code", "city", "nace_code", "latitude")
 _IDS_A_QUERY = 500_000
 
 # An id without an answer: its `match`, and why.
@@ -58,11 +65,15 @@ def check(reader: Reader, listed: IdList, as_of: dt.date | None) -> pa.Table:
     watched = [country for country in countries if reader.is_watched(country, as_of)]
     snapshots = {country: reader.snapshot_date(country, as_of) for country in watched or countries}
 
-    answers = [
-        _answers(reader, country, texts, as_of, snapshots.get(country))
-        for country, texts in written.items()
-    ]
-    added = pa.concat_tables([_ADDED.empty_table(), *answers])
+    answers, warnings = [], []
+    for country, texts in written.items():
+        answer = _answers(reader, country, texts, as_of, snapshots.get(country))
+        outdated = why_outdated(reader, country, as_of) if country in watched else []
+        warnings += outdated + _about_empty(reader, country, answer, snapshots.get(country))
+        # In every row, so that it stays with them wherever they are pasted.
+        cell = pa.scalar(" ".join(outdated) or None, pa.string())
+        answers.append(answer.append_column(_WARNING, pa.repeat(cell, len(answer))))
+    added = pa.concat_tables([_ADDED.append(_WARNING).empty_table(), *answers])
     if len(answers) > 1:
         # The answers are grouped by country, in the order of each one's first row.
         groups = pa.array(listed.countries).dictionary_encode().indices
@@ -70,8 +81,17 @@ def check(reader: Reader, listed: IdList, as_of: dt.date | None) -> pa.Table:
     counts = Counter(added["match"].to_pylist())
     log.info("%s.", ", ".join(f"{counts[match]:,} {match}" for match in MATCHES))
     return _beside(listed.rows, added).replace_schema_metadata(
-        reader.credit(snapshots, places=True)
+        reader.credit(snapshots, places=True) | warning(warnings)
     )
+
+
+def _about_empty(
+    reader: Reader, country: str, answer: pa.Table, snapshot: dt.date | None
+) -> list[str]:
+    if snapshot is None or answer["business_id"].null_count == len(answer):
+        return []
+    empty = (name for name in _MAY_BE_UNKNOWN if answer[name].null_count == len(answer))
+    return Coverage(reader, country, snapshot).about_empty(empty)
 
 
 def _answers(
@@ -140,12 +160,10 @@ def _look_up(
         best = pa.concat_tables([best.filter(~has_lapsed), later])
     ends = best["valid_to"].to_pylist()
     last_seen = {end: reader.last_seen(country, end, snapshot) for end in set(ends)}
-    told = ("sites", "active_sites", "is_head_office", "is_natural_person")
-    notes = [
-        about_sites(*sites)
-        or ("A natural person: name and street are withheld." if person else None)
-        for *sites, person in zip(*(best[name].to_pylist() for name in told), strict=True)
-    ]
+    notes = notes_on(reader, country, snapshot, best)
+    for place in pc.indices_nonzero(best["is_natural_person"]).to_pylist():
+        person = "A natural person: name and street are withheld."
+        notes[place] = " ".join(filter(None, [notes[place], person]))
     for place in range(len(best) - len(lapsed), len(best)):
         notes[place] = "The register no longer lists this VAT number."
     answer = {name: best[name] for name in _FACTS} | {

@@ -9,6 +9,8 @@ from registry_lakehouse.silver.tables import company_table
 
 # Schema metadata: the sources and their licences.
 CREDIT = "credit"
+# Schema metadata: what the answer lacks, or why it may be out of date, a sentence or two a line.
+WARNINGS = "warnings"
 # Field metadata: a column of the user's own CSV, which goes back as it came.
 VERBATIM = b"verbatim"
 
@@ -35,3 +37,12 @@ def as_stream(schema: pa.Schema, pieces: Iterable[pa.Table]) -> pa.RecordBatchRe
 
 def credit_of(schema: pa.Schema) -> str:
     return str((schema.metadata or {}).get(CREDIT.encode(), b"").decode())
+
+
+def warnings_of(schema: pa.Schema) -> str:
+    return str((schema.metadata or {}).get(WARNINGS.encode(), b"").decode())
+
+
+def warning(sentences: Iterable[str]) -> dict[str, str]:
+    """As schema metadata."""
+    return {WARNINGS: "\n".join(sentences)}

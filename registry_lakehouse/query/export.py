@@ -15,7 +15,9 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.geocode.keys import name_key
-from registry_lakehouse.query.columns import as_stream, schema_of
+from registry_lakehouse.query.columns import as_stream, schema_of, warning
+from registry_lakehouse.query.coverage import Coverage
+from registry_lakehouse.query.freshness import why_outdated
 from registry_lakehouse.query.reader import Reader
 from registry_lakehouse.silver.nace import SECTIONS
 from registry_lakehouse.silver.tables import STATUSES
@@ -49,6 +51,16 @@ _COLUMNS = schema_of(
     "geo_precision",
     ("snapshot_date", pa.date32()),
 )
+_MAY_BE_UNKNOWN = (
+    "company_name",
+    "registration_date",
+    "nace_code",
+    "employees_min",
+    "address_line",
+    "postal_code",
+    "city",
+    "latitude",
+)
 _NACE = re.compile(r"[A-V]?([0-9]{2})\.?([0-9]{0,2})")
 _EARTH_DIAMETER_KM = 12_742.0
 
@@ -77,15 +89,66 @@ def export(
     if len(countries) < len(reader.dates) and as_of:
         log.info("Exporting %s as of %s.", ", ".join(snapshots), as_of)
     schema = _COLUMNS.append(pa.field("distance_km", pa.float64())) if filters.near else _COLUMNS
-    schema = schema.with_metadata(reader.credit(snapshots, places=True))
     # Planned before the first row is asked for, so that a wrong filter fails at once.
-    plans = [_rows(reader, country, day, filters) for country, day in snapshots.items()]
+    plans = {country: _rows(reader, country, day, filters) for country, day in snapshots.items()}
+    warnings = []
+    for country, day in snapshots.items():
+        coverage = Coverage(reader, country, day)
+        if unanswerable := _why_unanswerable(coverage, filters):
+            warnings.append(unanswerable)
+            del plans[country]
+        else:
+            warnings += why_outdated(reader, country, as_of) + _gaps(coverage, filters)
+    if not plans:
+        raise LakehouseError(" ".join(warnings))
+    credit = reader.credit({country: snapshots[country] for country in plans}, places=True)
+    schema = schema.with_metadata(credit | warning(warnings))
 
     def pieces() -> Iterator[pa.Table]:
-        for rows in plans:
+        for rows in plans.values():
             yield from reader.stream(rows, schema)
 
     return as_stream(schema, pieces())
+
+
+def _fields_read(filters: Filters) -> dict[str, tuple[str, ...]]:
+    """For each option in use, the fields of which it needs one."""
+    options = {
+        "--nace": (filters.nace, ("nace_code",)),
+        "--nace-revision": (filters.nace_revision, ("nace_revision",)),
+        "--town": (filters.town, ("city", "town_name")),
+        "--postcode": (filters.postcode, ("postal_code",)),
+        "--near": (filters.near, ("latitude",)),
+        "--min-employees": (filters.min_employees is not None, ("employees_min",)),
+        "--max-employees": (filters.max_employees is not None, ("employees_max",)),
+    }
+    return {option: fields for option, (is_used, fields) in options.items() if is_used}
+
+
+def _why_unanswerable(coverage: Coverage, filters: Filters) -> str | None:
+    for option, fields in _fields_read(filters).items():
+        if reason := coverage.why_unknown(*fields):
+            return f"{option} cannot be answered for {coverage.country}. {reason}"
+    untold = _untold_statuses(coverage, filters)
+    return " ".join(untold) if untold and len(untold) == len(filters.status) else None
+
+
+def _untold_statuses(coverage: Coverage, filters: Filters) -> list[str]:
+    return [
+        f"--status {status} cannot be answered for {coverage.country}. {reason}"
+        for status in map(str.lower, filters.status)
+        if (reason := coverage.why_no_status(status))
+    ]
+
+
+def _gaps(coverage: Coverage, filters: Filters) -> list[str]:
+    """What an answer that can be given still lacks."""
+    thin = [
+        f"{option} can match few in {coverage.country}. {reason}"
+        for option, fields in _fields_read(filters).items()
+        if (reason := coverage.why_thin(*fields))
+    ]
+    return _untold_statuses(coverage, filters) + thin + coverage.about_empty(_MAY_BE_UNKNOWN)
 
 
 def _rows(reader: Reader, country: str, snapshot: dt.date, filters: Filters) -> DataFrame:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.query.columns import VERBATIM, credit_of
+from registry_lakehouse.query.columns import VERBATIM, credit_of, warnings_of
 
 SHEET_ROWS = 1_048_576
 _FIRST_SHEET_YEAR = 1900
@@ -67,8 +67,11 @@ def write_geojson(rows: pa.RecordBatchReader, file: BinaryIO) -> None:
         geometry = None if None in place else {"type": "Point", "coordinates": place}
         return {"type": "Feature", "geometry": geometry, "properties": record}
 
-    credit = orjson.dumps(credit_of(rows.schema))
-    file.write(b'{"type":"FeatureCollection","attribution":%s,"features":' % credit)
+    about = (
+        orjson.dumps(credit_of(rows.schema)),
+        orjson.dumps(warnings_of(rows.schema).splitlines()),
+    )
+    file.write(b'{"type":"FeatureCollection","attribution":%s,"warnings":%s,"features":' % about)
     _write_array(map(feature, _records(rows)), file)
     file.write(b"}\n")
 
@@ -120,9 +123,11 @@ def write_xlsx(rows: pa.RecordBatchReader, file: BinaryIO) -> None:
                 if value is not None and value != "":
                     write_cell(sheet, line, place, value)
             line += 1
-        sheet = book.add_worksheet("Licence")
-        for line, credit in enumerate(credit_of(rows.schema).splitlines()):
-            write_cell(sheet, line, 0, credit)
+        about = {"Licence": credit_of(rows.schema), "Warnings": warnings_of(rows.schema)}
+        for title in filter(about.get, about):
+            sheet = book.add_worksheet(title)
+            for line, sentence in enumerate(about[title].splitlines()):
+                write_cell(sheet, line, 0, sentence)
         try:
             book.close()
         except FileCreateError as error:

@@ -8,26 +8,30 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
+from typing import Protocol
 
 import pyarrow as pa
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.query.columns import VERBATIM
+from registry_lakehouse.query.frames import columns_of
+from registry_lakehouse.query.id_columns import SAMPLE_ROWS, id_candidates, names_ids, plain
 from registry_lakehouse.query.reader import Reader
-from registry_lakehouse.query.sheets import Cells, is_numeral, read_cells
+from registry_lakehouse.query.sheets import read_cells, without_fraction
+from registry_lakehouse.query.workbooks import Cells, is_numeral
 
 log = logging.getLogger(__name__)
 
-IdSource = str | os.PathLike[str] | Iterable[str | int | None]
 
-# Headers are compared as their letters and digits alone.
-_ID_HEADER = re.compile(
-    r"(business|company|org|organi[sz]ation|reg|register|registry|registration|cro|vat|tax)"
-    r"(id|no|nr|num|number|code)|siret|siren|vat|tva|cro|crn|nif|cif|registrikood"
-)
-_COUNTRY_HEADERS = ("country", "countrycode", "cc")
+class Frame(Protocol):
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+
+IdSource = str | os.PathLike[str] | Frame | Iterable[str | int | None]
+
+_COUNTRY_HEADERS = ("country", "countrycode")
+_MAY_NAME_COUNTRIES = re.compile(r".*(country|jurisdiction).*|cc|land|pays|pa[ií]s|riik")
 _ROWS_ABOVE_DATA = 20
-_SAMPLE_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -47,29 +51,26 @@ def read_id_list(
     country_column: str | None = None,
     sheet: str | None = None,
 ) -> IdList:
-    """`country` may also name the column of countries."""
+    """`country` is for rows without their own. It may also name the column of countries."""
     if isinstance(source, str | os.PathLike):
         name = str(source)
         cells, is_text = read_cells(Path(source), sheet)
-        header, body = _split(reader, cells, column, name)
+        header, columns = _columns(*_split(reader, cells, column, name))
     else:
-        name, is_text = "The list", True
-        header, body = [column or "id"], [[_text(value)] for value in source]
-    columns = [list(values) for values in zip_longest(*body, fillvalue="")]
-    while len(columns) > len(header) and not any(map(_text, columns[-1])):
-        columns.pop()
-    columns += [[""] * len(body) for _ in header[len(columns) :]]
-    header += [f"column_{place + 1}" for place in range(len(header), len(columns))]
+        named = columns_of(source, column or "id")
+        name, is_text = "The list", False
+        header, columns = [title for title, _ in named], [values for _, values in named]
+        if len(set(map(len, columns))) != 1:
+            raise LakehouseError("The list needs one or more columns, all of the same length.")
 
     if country and not reader.country_named(country) and _places(header, country):
         country, country_column = None, country
     default = reader.country(country) if country else ""
-    if country_column or not default:
-        written = columns[_country_place(header, country_column, name)]
-        codes = {cell: reader.country_named(_text(cell)) for cell in set(written)}
-        countries = [codes[cell] or _text(cell).strip() or default for cell in written]
-    else:
-        countries = [default] * len(body)
+    own = _country_place(reader, header, columns, country_column, default, name)
+    written = [""] * len(columns[0]) if own is None else columns[own]
+    texts = [_text(cell).strip() for cell in written]
+    codes = {text: reader.country_named(text) or text or default for text in set(texts)}
+    countries = [codes[text] for text in texts]
 
     if column is None:
         place = _id_place(reader, header, columns, countries, name)
@@ -82,17 +83,20 @@ def read_id_list(
     return IdList(pa.table(arrays, schema=pa.schema(fields)), ids, countries)
 
 
-def ids_of_country(reader: Reader, listed: IdList, country: str) -> list[str]:
-    """Without the ids that a column of countries gives to another register."""
-    titles = listed.rows.column_names
-    places = [place for place, title in enumerate(titles) if _plain(title) in _COUNTRY_HEADERS]
-    if len(places) != 1:
-        return listed.ids
-    written = zip(listed.ids, listed.rows[places[0]].to_pylist(), strict=True)
-    own = [typed for typed, cell in written if reader.country_named(_text(cell)) in (country, None)]
+def ids_of_country(listed: IdList, country: str) -> list[str]:
+    own = [typed for typed, its in zip(listed.ids, listed.countries, strict=True) if its == country]
     if len(own) < len(listed.ids):
         log.info("Rows of other countries are left out: %d.", len(listed.ids) - len(own))
     return own
+
+
+def _columns(header: list[str], body: list[Cells]) -> tuple[list[str], list[list[object]]]:
+    """As many names as columns."""
+    columns = [list(values) for values in zip_longest(*body, fillvalue="")]
+    while len(columns) > len(header) and not any(map(_text, columns[-1])):
+        columns.pop()
+    columns += [[""] * len(body) for _ in header[len(columns) :]]
+    return header + [f"column_{at + 1}" for at in range(len(header), len(columns))], columns
 
 
 def _split(
@@ -103,11 +107,11 @@ def _split(
     if not filled:
         raise LakehouseError(f"{name} is empty. Give a CSV or xlsx file with a column of ids.")
     start = {place: [_text(cell) for cell in cells[place]] for place in filled[:_ROWS_ABOVE_DATA]}
-    wanted = {_plain(column)} if column else {"id"}
+    wanted = {plain(column)} if column else {"id"}
     named = [
         place
         for place, row in start.items()
-        if any(_plain(cell) in wanted or _names_ids(reader, cell) for cell in row)
+        if any(plain(cell) in wanted or names_ids(reader, cell) for cell in row)
     ]
     first_data = next((p for p, row in start.items() if any(map(is_numeral, row))), len(cells))
     widths = {place: sum(map(bool, row)) for place, row in start.items()}
@@ -135,47 +139,53 @@ def _id_place(
 ) -> int:
     if len(header) == 1:
         return 0
-    known = set(reader.contracts.countries)
-
-    def share_of_ids(values: list[object]) -> float:
-        sample = zip(map(_text, values[:_SAMPLE_ROWS]), countries, strict=False)
-        fits = [
-            is_numeral(cell) and reader.could_be_id(cell, country)
-            for cell, country in sample
-            if cell.strip() and country in known
-        ]
-        return sum(fits) / max(len(fits), 1)
-
-    shares = [share_of_ids(values) for values in columns]
-    named = [place for place, title in enumerate(header) if _names_ids(reader, title)]
-    called_id = _places(header, "id")
-    # Where ids have no check digit, any amount or row number could be one.
-    candidates = (
-        [place for place in named if shares[place]]
-        or [p for p, share in enumerate(shares) if share >= 0.5 or (share and p in called_id)]
-        or [place for place, share in enumerate(shares) if share]
-        or named
-        or called_id
-    )
+    samples = [[_text(cell) for cell in values[:SAMPLE_ROWS]] for values in columns]
+    places = id_candidates(reader, header, samples, countries)
+    candidates = [header[place] for place in places]
     if len(candidates) != 1:
         raise LakehouseError(
             f"{name} has {'several columns' if candidates else 'no column'} that could hold the "
-            f"ids. Name it with --column: {_listed(header)}."
+            f"ids. Name it with --column: {_listed(candidates or header)}."
         )
-    log.info("Taking the ids from the column %r.", header[candidates[0]])
-    return candidates[0]
+    log.info("Taking the ids from the column %r.", candidates[0])
+    return places[0]
 
 
-def _country_place(header: list[str], column: str | None, name: str) -> int:
+def _country_place(
+    reader: Reader,
+    header: list[str],
+    columns: list[list[object]],
+    column: str | None,
+    default: str,
+    name: str,
+) -> int | None:
     if column:
         return _place(header, column, name)
-    places = [place for place, title in enumerate(header) if _plain(title) in _COUNTRY_HEADERS]
-    if len(places) != 1:
+    if column == "" and default:
+        return None
+    sure = _COUNTRY_HEADERS if default else (*_COUNTRY_HEADERS, "cc")
+    places = [place for place, title in enumerate(header) if plain(title) in sure]
+    if len(places) == 1:
+        return places[0]
+    if not default:
         raise LakehouseError(
             "Give the country with --country, or name its column with --country-column: "
             f"{_listed(header)}."
         )
-    return places[0]
+    # `Ship-to country` need not be the register's, and `Country of registration` is.
+    dissenting = [
+        title
+        for title, values in zip(header, columns, strict=True)
+        if _MAY_NAME_COUNTRIES.fullmatch(plain(title))
+        and any(t.strip() and reader.country_named(t) != default for t in set(map(_text, values)))
+    ]
+    if dissenting:
+        raise LakehouseError(
+            f"{name} may give other countries than {default}, in {_listed(dissenting)}. Name the "
+            f"column of the registers' countries with --country-column, or give "
+            f"--country-column '' if all ids are of {default}."
+        )
+    return None
 
 
 def _place(header: list[str], column: str, name: str) -> int:
@@ -189,16 +199,7 @@ def _place(header: list[str], column: str, name: str) -> int:
 
 def _places(header: list[str], column: str) -> list[int]:
     exact = [place for place, title in enumerate(header) if title == column]
-    return exact or [p for p, title in enumerate(header) if _plain(title) == _plain(column)]
-
-
-def _names_ids(reader: Reader, title: str) -> bool:
-    own = (_plain(c.identifier.column) for c in reader.contracts.values() if c.identifier)
-    return bool(_ID_HEADER.fullmatch(_plain(title))) or _plain(title) in own
-
-
-def _plain(title: str) -> str:
-    return re.sub(r"[\W_]+", "", title).casefold()
+    return exact or [p for p, title in enumerate(header) if plain(title) == plain(column)]
 
 
 def _listed(header: Sequence[str]) -> str:
@@ -206,14 +207,17 @@ def _listed(header: Sequence[str]) -> str:
 
 
 def _text(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
     if isinstance(cell, bool):
         return str(cell).upper()
-    return "" if cell is None else str(cell)
+    return "" if cell is None else str(without_fraction(cell))
 
 
 def _array(cells: Sequence[object]) -> pa.Array:
-    """A workbook's column keeps its numbers or dates, unless it mixes them with text."""
-    kinds = {type(cell) for cell in cells if cell != ""}
+    """A column keeps its numbers or dates, unless it mixes them with text."""
+    kinds = {type(cell) for cell in cells if cell is not None and cell != ""}
     if kinds in ({int}, {float}, {int, float}, {bool}, {dt.date}, {dt.datetime}):
         return pa.array([None if cell == "" else cell for cell in cells])
-    return pa.array(cells if kinds == {str} else [_text(cell) for cell in cells], pa.string())
+    texts = cells if kinds == {str} else [None if c is None else _text(c) for c in cells]
+    return pa.array(texts, pa.string())

@@ -15,7 +15,15 @@ from registry_lakehouse.silver.typed_ids import TypedId
 # The id that a version was found by. A register's kinds of id never look alike.
 ASKED = ("asked", pa.string())
 # What `representatives` needs.
-RANKED_BY = ("business_id", "is_head_office", "status", "valid_from", "valid_to")
+RANKED_BY = (
+    "business_id",
+    "grain",
+    "is_head_office",
+    "status",
+    "legal_entity_status",
+    "valid_from",
+    "valid_to",
+)
 
 # Up to here a list of values is quicker than a join, since it skips row groups.
 _LONGEST_LIST = 20
@@ -42,6 +50,8 @@ def representatives(versions: pa.Table, snapshot: dt.date) -> pa.Table:
     """For each `asked`, its last version up to the snapshot. Of several sites, the head office.
 
     Adds `is_listed`, and how many units with that id the snapshot has: `sites`, `active_sites`.
+    Where `is_for_company`, a company's id found a site: `status` is then the company's, and only
+    `site_status` is the site's.
     """
     versions = versions.filter(pc.field("valid_from") <= snapshot)
     is_listed = pc.greater(versions["valid_to"], snapshot).fill_null(True)
@@ -64,7 +74,7 @@ def representatives(versions: pa.Table, snapshot: dt.date) -> pa.Table:
         .group_by("asked", use_threads=False)
         .aggregate([("row", "first"), ("is_listed", "sum"), ("is_active", "sum")])
     )
-    return (
+    return _with_company_status(
         versions.append_column("is_listed", is_listed)
         .take(best["row_first"])
         .append_column("sites", best["is_listed_sum"])
@@ -72,7 +82,17 @@ def representatives(versions: pa.Table, snapshot: dt.date) -> pa.Table:
     )
 
 
-def about_sites(sites: int, active: int, is_head_office: bool | None) -> str | None:
-    if sites < 2:
-        return None
-    return f"{'The head office' if is_head_office else 'One'} of {sites} sites, {active} active."
+def _with_company_status(best: pa.Table) -> pa.Table:
+    is_site = pc.equal(best["grain"], "site").fill_null(False)
+    is_for_company = pc.and_(is_site, pc.not_equal(best["asked"], best["business_id"]))
+    # A company may live on without any open site.
+    by_sites = pc.if_else(pc.greater(best["active_sites"], 0), "active", "unknown")
+    of_company = pc.coalesce(
+        best["legal_entity_status"], pc.if_else(best["is_listed"], by_sites, best["status"])
+    )
+    return (
+        best.drop_columns("status")
+        .append_column("status", pc.if_else(is_for_company, of_company, best["status"]))
+        .append_column("site_status", best["status"])
+        .append_column("is_for_company", is_for_company)
+    )

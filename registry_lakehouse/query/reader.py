@@ -4,6 +4,7 @@ import datetime as dt
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from typing import Any
 
 import pyarrow as pa
 from pyspark.errors import PySparkException
@@ -16,12 +17,13 @@ from registry_lakehouse.geocode.credits import services_used
 from registry_lakehouse.geocode.positions import with_positions
 from registry_lakehouse.geocode.tables import LOCATION
 from registry_lakehouse.gold.events import dates_described
-from registry_lakehouse.gold.products import dim_company
+from registry_lakehouse.gold.products import dim_company, field_coverage
 from registry_lakehouse.ingest.snapshots import list_snapshots
 from registry_lakehouse.lake.engines import open_lake
 from registry_lakehouse.lake.identity import check_format, check_readable, privacy_key
 from registry_lakehouse.lake.lake import Lake
-from registry_lakehouse.lake.ledger import Ledger
+from registry_lakehouse.lake.ledger import Entry, Ledger
+from registry_lakehouse.lake.ops import read_rows
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import stream_result
 from registry_lakehouse.lake.tables import Table
@@ -42,12 +44,12 @@ class Reader:
         check_readable(settings)
         self.settings = settings
         self.contracts = load_contracts(settings.contracts)
-        self._ledger = Ledger(settings.root_path)
+        self.ledger = Ledger(settings.root_path)
         # For each loaded country, the days on which the lake saw its register.
         self.dates = {
             country: dates_described(loads)
             for country in self.contracts.countries
-            if (loads := self._ledger.done("silver", country))
+            if (loads := self.ledger.done("silver", country))
         }
         if not self.dates:
             raise LakehouseError(
@@ -82,6 +84,11 @@ class Reader:
             )
         return dates[bisect_right(dates, as_of) - 1] if as_of else dates[-1]
 
+    def load_of(self, country: str, snapshot: dt.date) -> Entry:
+        """The last load that described the day."""
+        loads = self.ledger.done("silver", country)
+        return next(load for load in reversed(loads) if str(snapshot) in load.details["sizes"])
+
     def last_seen(self, country: str, valid_to: dt.date | None, snapshot: dt.date) -> dt.date:
         """The last snapshot that showed a version, up to this one."""
         if valid_to is None or valid_to > snapshot:
@@ -108,27 +115,33 @@ class Reader:
     def with_positions(self, versions: DataFrame, country: str) -> DataFrame:
         """Each version at its own address, which may have been placed only in an earlier month."""
         locations = self.lake.empty(LOCATION)
-        if self._ledger.done("geocode", country):
+        if self.ledger.done("geocode", country):
             placed = self._read(LOCATION).where(matching(country_code=country))
             latest = placed.groupBy("location_key").agg(F.max("month").alias("month"))
             locations = placed.join(latest, ["location_key", "month"], "left_semi")
-        has_hits = bool(services_used(self._ledger.done("geocode", country)))
+        has_hits = bool(services_used(self.ledger.done("geocode", country)))
         return with_positions(versions, locations, self._registers[country], has_hits=has_hits)
 
     def companies(self, country: str, snapshot: dt.date) -> DataFrame:
         """Those in one snapshot, with their positions."""
-        load = self._ledger.done("silver", country)[-1]
-        built = [e for e in self._ledger.done("gold", country) if e.month == load.month]
-        if snapshot == self.dates[country][-1] and built and built[0].sequence > load.sequence:
+        if snapshot == self.dates[country][-1] and self._gold_month(country, snapshot):
             return self._read(dim_company.TABLE).where(matching(country_code=country))
-        day = F.lit(snapshot)
+        return self.with_positions(self.listed(country, snapshot), country)
+
+    def listed(self, country: str, snapshot: dt.date) -> DataFrame:
+        """The versions that one snapshot showed."""
+        versions, day = self.versions(country), F.lit(snapshot)
         is_open = F.col("is_current") | (F.col("valid_to") > day)
-        listed = self.versions(country).where((F.col("valid_from") <= day) & is_open)
-        return self.with_positions(listed, country)
+        return versions.where((F.col("valid_from") <= day) & is_open)
+
+    def field_coverage(self, country: str, snapshot: dt.date) -> dict[str, dict[str, Any]]:
+        """By field. Empty unless gold has counted this very snapshot."""
+        subject = (country, self._gold_month(country, snapshot))
+        return {r["field"]: r for r in self._counts if (r["country_code"], r["month"]) == subject}
 
     def links(self) -> DataFrame | None:
         """None until some have been sought, since the table may not exist before."""
-        is_made = any(self._ledger.done("links", country) for country in self.dates)
+        is_made = any(self.ledger.done("links", country) for country in self.dates)
         return self._read(COMPANY_LINK) if is_made else None
 
     def stream(self, rows: DataFrame, schema: pa.Schema) -> Iterator[pa.Table]:
@@ -154,10 +167,22 @@ class Reader:
             licence = self.contracts[source].licence
             dated = f", as of {registers[source]}" if source in registers else ""
             lines.append(f"{licence.credit}{dated}. {licence.name}, {licence.url}")
-        placings = (e for c in snapshots if places for e in self._ledger.done("geocode", c))
+        placings = (e for c in snapshots if places for e in self.ledger.done("geocode", c))
         for licence in (service.licence for service in services_used(placings)):
             lines.append(f"{licence.credit}. {licence.name}, {licence.url}")
         return {CREDIT: "\n".join(dict.fromkeys(lines))}
+
+    def _gold_month(self, country: str, snapshot: dt.date) -> dt.date | None:
+        """The month whose gold shows this snapshot, if one does."""
+        load = self.load_of(country, snapshot)
+        loads = [e for e in self.ledger.done("silver", country) if e.month == load.month]
+        built = [e for e in self.ledger.done("gold", country) if e.month == load.month]
+        is_built = bool(built) and built[0].sequence > load.sequence
+        return load.month if is_built and snapshot == dates_described(loads)[-1] else None
+
+    @cached_property
+    def _counts(self) -> list[dict[str, Any]]:
+        return read_rows(self.settings.root_path, field_coverage.TABLE)
 
     def _is_synthetic(self, sources: Iterable[str]) -> bool:
         landed = (list_snapshots(self.settings.root_path, source) for source in sources)
@@ -172,7 +197,9 @@ class Reader:
         names = {"uk": "GB"}
         for country, contract in self._registers.items():
             name = contract.country_name or country
-            names |= {n.casefold(): country for n in (country, name, name.partition(" (")[0])}
+            others = contract.links.known_as if contract.links else ()
+            spellings = (country, name, name.partition(" (")[0], *others)
+            names |= {spelling.casefold(): country for spelling in spellings}
         return names
 
     def _key(self, country: str) -> bytes:
@@ -185,7 +212,12 @@ class Reader:
 
     @cached_property
     def _companies(self) -> DataFrame:
-        return self._read(company_table(self.contracts.countries))
+        table = company_table(self.contracts.countries)
+        stored = self._read(table)
+        # A lake of an earlier release gets the newer columns only with its next load.
+        lacking = [column for column in table.columns if column.name not in stored.columns]
+        nulls = {column.name: F.lit(None).cast(column.type) for column in lacking}
+        return stored.withColumns(nulls) if nulls else stored
 
     def _read(self, table: Table) -> DataFrame:
         # `Lake.read` would create the table, or add what this release declares.

@@ -1,4 +1,4 @@
-"""Saving an answer with its credit. The file appears whole or not at all."""
+"""Saving an answer with its credit and warnings. The file appears whole or not at all."""
 
 import uuid
 from collections.abc import Iterable, Iterator
@@ -9,12 +9,13 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.query.columns import credit_of
+from registry_lakehouse.query.columns import credit_of, warnings_of
 from registry_lakehouse.query.formats import WRITERS
 
 _BATCH_ROWS = 32_768
-# These have no place for a credit, so it goes beside them.
+# These have no place for a credit or a warning, so those go beside them.
 _BARE = ("csv", "json")
+_BESIDE = {"licence": credit_of, "warnings": warnings_of}
 
 
 def batched(rows: pa.Table | pa.RecordBatchReader) -> pa.RecordBatchReader:
@@ -33,7 +34,8 @@ def check_target(path: Path, file_format: str | None, inputs: Iterable[Path] = (
         raise LakehouseError(f"{path} is not a plain file. Give a file's name.")
     if not path.parent.is_dir():
         raise LakehouseError(f"The folder {path.parent} does not exist. Create it first.")
-    written = [target for target in (path, _credit_path(path)) if target.exists()]
+    targets = [path, *(_beside(path, kind) for kind in _BESIDE)]
+    written = [target for target in targets if target.exists()]
     if any(source.exists() and source.samefile(target) for source in inputs for target in written):
         raise LakehouseError(f"Writing {path} would replace your own list. Choose another name.")
     return chosen
@@ -51,14 +53,18 @@ def save(rows: pa.Table | pa.RecordBatchReader, path: Path, file_format: str | N
     with _replacing(path) as file:
         WRITERS[chosen](pa.RecordBatchReader.from_batches(rows.schema, counted()), file)
         file.flush()
-        if chosen in _BARE and (credit := credit_of(rows.schema)):
-            with _replacing(_credit_path(path)) as side:
-                side.write(f"{credit}\n".encode())
+        for kind, text_of in _BESIDE.items() if chosen in _BARE else ():
+            if text := text_of(rows.schema):
+                with _replacing(_beside(path, kind)) as side:
+                    side.write(f"{text}\n".encode())
+            else:
+                # It was about the file that this one replaces.
+                _beside(path, kind).unlink(missing_ok=True)
     return count
 
 
-def _credit_path(path: Path) -> Path:
-    return path.with_name(f"{path.name}.licence.txt")
+def _beside(path: Path, kind: str) -> Path:
+    return path.with_name(f"{path.name}.{kind}.txt")
 
 
 @contextmanager

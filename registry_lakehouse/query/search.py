@@ -13,8 +13,11 @@ from pyspark.sql import functions as F
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.lake.threads import together
 from registry_lakehouse.query import names
-from registry_lakehouse.query.columns import schema_of
+from registry_lakehouse.query.columns import schema_of, warning
+from registry_lakehouse.query.coverage import Coverage
+from registry_lakehouse.query.freshness import why_outdated
 from registry_lakehouse.query.matching import ASKED, RANKED_BY, representatives, versions_bearing
+from registry_lakehouse.query.notes import UNTOLD
 from registry_lakehouse.query.reader import Reader
 from registry_lakehouse.silver.typed_ids import TypedId
 
@@ -27,7 +30,9 @@ _GOOD_SCORE = 80
 _LONGEST_TEXT = 300
 
 _UNIT = ["country_code", "legal_entity_id"]
-_CANDIDATES = schema_of(*_UNIT, "company_name", "previous_names", "is_current", "status")
+_CANDIDATES = schema_of(
+    *_UNIT, "company_name", "previous_names", "is_current", "status", "legal_entity_status"
+)
 _RANKING = [
     *((name, "descending") for name in ("score", "has_same_form", "is_present", "is_active")),
     *((name, "ascending") for name in (*_UNIT, "name")),
@@ -65,13 +70,30 @@ def search(reader: Reader, text: str, countries: list[str], limit: int) -> pa.Ta
             reader, versions.where(words_found >= len(has_word) - 1), typed, key, limit + 1
         )
     rows = _described(reader, hits[:limit])
+    warnings = [
+        f"No name in {country} can be found. {reason}"
+        for country in countries
+        if (
+            reason := Coverage(reader, country, reader.dates[country][-1]).why_unknown(
+                "company_name"
+            )
+        )
+    ]
+    if not rows and len(warnings) == len(countries):
+        raise LakehouseError(" ".join(warnings))
+    warnings += [reason for c in countries for reason in why_outdated(reader, c, None)]
+    warnings += [
+        f"No site of {row['legal_entity_id']} is open. {UNTOLD}"
+        for row in rows
+        if row["is_for_company"] and row["status"] == "unknown"
+    ]
     if not rows:
         log.info("No name is close to %r. Try fewer words. Persons' names are not kept.", text)
     elif len(hits) > limit and hits[limit]["score"] == hits[limit - 1]["score"]:
         log.info("More names score as well as the last one here. --limit shows more.")
     credited = {str(row["country_code"]) for row in rows}
     credit = reader.credit({c: reader.dates[c][-1] for c in countries if c in credited})
-    return pa.Table.from_pylist(rows, _RESULT.with_metadata(credit))
+    return pa.Table.from_pylist(rows, _RESULT.with_metadata(credit | warning(warnings)))
 
 
 def _best(reader: Reader, candidates: DataFrame, typed: str, key: str, count: int) -> list[Row]:
@@ -113,11 +135,12 @@ def _scored(versions: pa.Table, typed: str, key: str) -> pa.Table:
 
 
 def _named(versions: pa.Table, name: pa.Array, is_present: pa.Array) -> pa.Table:
+    status = pc.coalesce(versions["legal_entity_status"], versions["status"])
     return (
         versions.select(_UNIT)
         .append_column("name", name)
         .append_column("is_present", is_present)
-        .append_column("is_active", pc.equal(versions["status"], "active"))
+        .append_column("is_active", pc.equal(status, "active"))
     )
 
 

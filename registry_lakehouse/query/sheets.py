@@ -5,23 +5,23 @@ import io
 import logging
 import re
 from collections import Counter
-from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.query.workbooks import Cells, read_sheet
 
 log = logging.getLogger(__name__)
-
-Cells = Sequence[object]
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 50
+# Rows times columns, empty cells included. A real list's file grows with its cells.
+_BASE_CELLS = 2_000_000
+_CELLS_A_BYTE = 5
 _ADVICE = "Save it as xlsx, or as CSV in UTF-8."
 
 
@@ -31,47 +31,41 @@ def read_cells(path: Path, sheet: str | None) -> tuple[list[Cells], bool]:
         content = path.read_bytes()
     except OSError as error:
         raise LakehouseError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    most_cells = _BASE_CELLS + _CELLS_A_BYTE * len(content)
+    too_large = LakehouseError(
+        f"{path} spans more than {most_cells:,} cells, the limit for a file of its size. Look for "
+        "a stray cell far to the right of the list or below it, or copy the list to a new file."
+    )
     if content.startswith(_WORKBOOK_STARTS):
-        return _workbook_rows(content, path, sheet), False
+        try:
+            return _workbook_rows(content, path, sheet, most_cells), False
+        except MemoryError:
+            raise too_large from None
     match = charset_normalizer.from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
     ).best()
     if match is None or "\0" in str(match):
         raise LakehouseError(f"{path} is neither a workbook nor readable text. {_ADVICE}")
-    return _csv_rows(str(match), path), True
+    rows = _csv_rows(str(match), path)
+    if len(rows) * max(map(len, rows), default=0) > most_cells:
+        raise too_large
+    return rows, True
 
 
-def _workbook_rows(content: bytes, path: Path, sheet: str | None) -> list[Cells]:
+def _workbook_rows(content: bytes, path: Path, sheet: str | None, most_cells: int) -> list[Cells]:
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        shown = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        if sheet is not None and sheet not in workbook.sheet_names:
-            raise LakehouseError(f"{path} has no sheet {sheet!r}. Choose from: {', '.join(shown)}.")
-        sheets = {
-            n: workbook.get_sheet_by_name(n).to_python() for n in ([sheet] if sheet else shown)
-        }
-    except CalamineError as error:
+        shown, name, rows = read_sheet(content, sheet, most_cells)
+    except ValueError as error:
         raise LakehouseError(f"{path} cannot be read as a workbook: {error}. {_ADVICE}") from None
-    filled = [name for name, rows in sheets.items() if rows]
-    if not filled:
-        return []
-    # A cover sheet has words and dates, but nothing like an id.
-    name = next((name for name in filled if _has_numbers(sheets[name])), filled[0])
-    if len(filled) > 1:
+    if sheet is not None and name is None:
+        raise LakehouseError(f"{path} has no sheet {sheet!r}. Choose from: {', '.join(shown)}.")
+    if sheet is None and len(shown) > 1:
         log.info("Reading the sheet %r. --sheet chooses another.", name)
-    return [[_without_fraction(cell) for cell in row] for row in sheets[name]]
+    return [[without_fraction(cell) for cell in row] for row in rows]
 
 
-def is_numeral(cell: str) -> bool:
-    return sum(map(str.isdigit, cell)) > sum(map(str.isalpha, cell))
-
-
-def _has_numbers(rows: Sequence[Cells]) -> bool:
-    return any(is_numeral(str(c)) for row in rows for c in row if isinstance(c, str | int | float))
-
-
-def _without_fraction(cell: object) -> object:
-    """A workbook stores every number as a float."""
+def without_fraction(cell: object) -> object:
+    """A workbook stores every number as a float, and so does pandas in a column with a gap."""
     is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53
     return int(cell) if is_whole and isinstance(cell, float) else cell
 

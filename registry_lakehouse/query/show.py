@@ -13,21 +13,26 @@ from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.gold.events import COMPARED, events_between
 from registry_lakehouse.query.changes import EVENTS
 from registry_lakehouse.query.columns import CREDIT, schema_of
+from registry_lakehouse.query.coverage import Coverage
+from registry_lakehouse.query.freshness import why_outdated
 from registry_lakehouse.query.links import Link, links_of
 from registry_lakehouse.query.matching import (
     ASKED,
     RANKED_BY,
-    about_sites,
     representatives,
     versions_bearing,
 )
+from registry_lakehouse.query.notes import notes_on
 from registry_lakehouse.query.reader import Reader
 from registry_lakehouse.silver.typed_ids import TypedId
 
 
 @dataclass(frozen=True)
 class Company:
-    """The like-named columns of `silver.company`. Its dates are the register's legal ones."""
+    """The like-named columns of `silver.company`. Its dates are the register's legal ones.
+
+    Where a company's id is answered by one of its sites, `status` is the company's.
+    """
 
     country_code: str
     business_id: str
@@ -52,6 +57,7 @@ class Company:
     vat_number: str | None
     registration_date: dt.date | None
     closure_date: dt.date | None
+    legal_entity_status: str | None
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,7 @@ class Timeline:
     note: str | None
     credit: str
     links: tuple[Link, ...] | None  # null for an earlier snapshot, whose links are not kept
+    warnings: tuple[str, ...]  # why it may be out of date, and what the register does not tell
 
 
 _FACTS = [field.name for field in fields(Company)]
@@ -86,7 +93,9 @@ _LESSER = {
     "vat_number": (),
     "registration_date": (),
     "closure_date": (),
+    "legal_entity_status": (),
 }
+_MAY_BE_UNKNOWN = ("company_name", "address_line", "postal_code", "nace_code", "employees_min")
 
 
 def show(reader: Reader, country: str, written: str, as_of: dt.date | None) -> Timeline:
@@ -105,13 +114,19 @@ def show(reader: Reader, country: str, written: str, as_of: dt.date | None) -> T
         )
     if (first := pc.min(versions["valid_from"]).as_py()) > snapshot:
         raise LakehouseError(f"{written!r} was first seen on {first}. Ask for that date or later.")
-    (best,) = representatives(versions, snapshot).to_pylist()
+    chosen = representatives(versions, snapshot)
+    (best,), (note,) = chosen.to_pylist(), notes_on(reader, country, snapshot, chosen)
     if typed.column == "vat_number":
         versions = _versions(reader, country, TypedId("business_id", best["business_id"]))
     is_its = (pc.field("business_id") == best["business_id"]) & (pc.field("valid_from") <= snapshot)
     own = versions.filter(is_its).sort_by("valid_from")
     if typed.column == "vat_number":
         (best,) = representatives(own, snapshot).to_pylist()
+    if best["status"] != best["site_status"]:
+        # They are the site's, and would contradict the company's status.
+        best |= {"status_raw": None, "closure_date": None}
+    empty = (name for name in _MAY_BE_UNKNOWN if best[name] is None)
+    unknown = Coverage(reader, country, snapshot).about_empty(empty)
     is_newest = snapshot == reader.dates[country][-1]
     links = links_of(reader, country, best["legal_entity_id"]) if is_newest else None
     sources = {country: snapshot} | {link.country_code: link.seen_on for link in links or ()}
@@ -121,9 +136,10 @@ def show(reader: Reader, country: str, written: str, as_of: dt.date | None) -> T
         last_seen=reader.last_seen(country, best["valid_to"], snapshot),
         watched_since=since,
         events=tuple(_events(reader, own, since, snapshot)),
-        note=about_sites(best["sites"], best["active_sites"], best["is_head_office"]),
+        note=note,
         credit=reader.credit(sources)[CREDIT],
         links=links,
+        warnings=(*why_outdated(reader, country, as_of), *unknown),
     )
 
 

@@ -47,14 +47,14 @@ def test_the_users_rows_come_back_unchanged_with_the_registers_facts_after_them(
     lines = ["supplier,org nr,status,owed", f'"Berry, ""the"" firm", {STEADY} ,late,-0012.50']
     (tmp_path / "list.csv").write_text("\n".join(lines))
 
-    done = ask("check", tmp_path / "list.csv", "--country", "no")
+    done = ask("check", tmp_path / "list.csv", "--country", "no", "--as-of", SEPTEMBER)
 
     assert done.stdout.splitlines() == [
         f"{lines[0]},match,business_id,company_name,register_status,address_line,postal_code,city,"
         "activity_code,nace_code,nace_revision,latitude,longitude,geo_precision,last_seen,"
-        "match_note",
+        "match_note,data_warning",
         f"{lines[1]},found,{STEADY},BLÅBÆR & SØNN AS,active,Kaia 1,9008,TROMSØ,"
-        "03.111,03.11,2.1,69.65,18.96,postcode,2025-09-04,",
+        "03.111,03.11,2.1,69.65,18.96,postcode,2025-09-04,,",
     ]
     assert "1 found, 0 gone, 0 unknown, 0 invalid." in done.stderr
 
@@ -77,9 +77,10 @@ def test_as_of_answers_from_the_last_snapshot_up_to_that_day(registry):
 def test_a_siren_is_answered_by_its_head_office_and_a_siret_by_its_site(registry):
     answer = registry.check([siren(1), siret(1, 1)], country="FR")
 
+    lives_on = f"This site is closed, but its company, {siren(1)}, is active."
     assert picked(answer, "business_id", "status", "latitude", "longitude", "match_note") == [
         (siret(1, 3), "active", 46.5, 3.0, "The head office of 3 sites, 2 active."),
-        (siret(1, 1), "closed", None, None, None),
+        (siret(1, 1), "closed", None, None, lives_on),
     ]
 
 

@@ -1,0 +1,38 @@
+"""The cells of a user's pandas, Polars or Arrow frame."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd  # type: ignore[import-untyped]
+import pyarrow as pa
+
+from registry_lakehouse.errors import LakehouseError
+
+Columns = list[tuple[str, list[object]]]
+
+
+def columns_of(source: Any, name: str) -> Columns:
+    """Each column's name and values. Anything else that is iterable is one column called `name`."""
+    if isinstance(source, pd.DataFrame):
+        if any(source.index.names):
+            source = source.reset_index(allow_duplicates=True)
+        return [(str(title), _values(values)) for title, values in source.items()]
+    if isinstance(source, Mapping):
+        return [(str(title), _values(values)) for title, values in source.items()]
+    if not isinstance(source, pd.Series) and hasattr(source, "__arrow_c_stream__"):
+        source = pa.chunked_array(source)
+        if pa.types.is_struct(source.type):
+            titles = (field.name for field in source.type)
+            return list(zip(titles, map(_values, source.flatten()), strict=True))
+    if hasattr(type(source), "columns"):
+        raise LakehouseError(
+            f"A {type(source).__name__} of this kind holds no rows yet. Collect it into a pandas, "
+            "Polars or Arrow frame first."
+        )
+    return [(name, _values(source))]
+
+
+def _values(values: Any) -> list[object]:
+    listed = values.to_pylist() if hasattr(values, "to_pylist") else values
+    plain = (v.to_pydatetime(warn=False) if isinstance(v, pd.Timestamp) else v for v in listed)
+    return [None if pd.isna(value) is True else value for value in plain]

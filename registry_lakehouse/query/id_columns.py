@@ -1,0 +1,78 @@
+"""Which column of a list holds the ids: the one whose values the register knows."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.query.columns import schema_of
+from registry_lakehouse.query.matching import ASKED, versions_bearing
+from registry_lakehouse.query.reader import Reader
+from registry_lakehouse.query.workbooks import is_numeral
+from registry_lakehouse.silver.typed_ids import TypedId
+
+# Headers are compared as their letters and digits alone.
+_ID_HEADER = re.compile(
+    r"(business|company|org|organi[sz]ation|reg|register|registry|registration|cro|vat|tax|ch"
+    r"|companieshouse)(id|no|nr|num|number|code)|siret|siren|vat|tva|cro|crn|nif|cif|registrikood"
+)
+# What accounting systems call their own keys.
+_INTERNAL_HEADER = re.compile(r"(business|company|org|organi[sz]ation|tax)code|(company|org)id")
+SAMPLE_ROWS = 500
+
+# A country, and a cell that is well-formed there.
+_Fit = tuple[str, str]
+
+
+def plain(title: str) -> str:
+    return re.sub(r"[\W_]+", "", title).casefold()
+
+
+def names_ids(reader: Reader, title: str) -> bool:
+    own = (plain(c.identifier.column) for c in reader.contracts.values() if c.identifier)
+    return bool(_ID_HEADER.fullmatch(plain(title))) or plain(title) in own
+
+
+def id_candidates(
+    reader: Reader, header: list[str], samples: list[list[str]], countries: Sequence[str]
+) -> list[int]:
+    """The places of the columns that could hold the ids: one, if it stands clear of the rest."""
+    registers = set(reader.contracts.countries)
+    fits = [
+        {
+            (country, cell)
+            for cell, country in zip(cells, countries, strict=False)
+            if country in registers and is_numeral(cell) and reader.could_be_id(cell, country)
+        }
+        for cells in samples
+    ]
+    named = [place for place, title in enumerate(header) if names_ids(reader, title)]
+    fitting = [place for place, cells in enumerate(fits) if cells]
+    if len(fitting) < 2:
+        return fitting or named or [p for p, title in enumerate(header) if plain(title) == "id"]
+
+    # Where ids have no check digit, any amount, row number or internal code could be one.
+    in_register = _known(reader, set().union(*fits))
+    known = [len(cells & in_register) for cells in fits]
+    official = [p for p in named if fits[p] and not _INTERNAL_HEADER.fullmatch(plain(header[p]))]
+    if confirmed := [place for place in official if known[place] >= 0.8 * max(known)]:
+        return confirmed
+    rivals = [place for place in fitting if known[place] >= 0.5 * max(known) or place in official]
+    is_mostly_known = known[rivals[0]] >= 0.5 * len(fits[rivals[0]])
+    return rivals if len(rivals) > 1 or is_mostly_known else fitting
+
+
+def _known(reader: Reader, cells: set[_Fit]) -> set[_Fit]:
+    known = set()
+    for country in {country for country, _ in cells} & set(reader.dates):
+        ids: dict[str, TypedId] = {}
+        for cell in (cell for its_country, cell in cells if its_country == country):
+            # A person's id needs the privacy key, which a reader may lack.
+            with suppress(LakehouseError):
+                if typed := reader.parse_id(cell, country):
+                    ids[cell] = typed
+        if ids:
+            versions = versions_bearing(reader.versions(country), ids.values())
+            found = set(reader.fetch(versions, schema_of(ASKED))["asked"].to_pylist())
+            known |= {(country, cell) for cell, typed in ids.items() if typed.value in found}
+    return known

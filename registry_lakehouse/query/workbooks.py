@@ -1,0 +1,86 @@
+"""A workbook's rows, read in a process of its own with a limit on its memory.
+
+Calamine makes room for every cell between a sheet's corners, whatever size the file declares, and
+aborts its process when it cannot. One stray cell in a file of 5 KB can ask for gigabytes.
+This file is also that process's script, so it imports nothing of the package.
+"""
+
+import io
+import pickle
+import re
+import resource
+import subprocess
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+
+import psutil
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+Cells = Sequence[object]
+# The names of the visible sheets, the name of the one that was read, and its rows.
+Sheet = tuple[list[str], str | None, list[Cells]]
+
+_BASE_BYTES = 200_000_000
+_BYTES_A_CELL = 60
+_POLL_SECONDS = 0.02
+
+
+def read_sheet(content: bytes, sheet: str | None, most_cells: int) -> Sheet:
+    """Raises MemoryError for a sheet that is too large, and ValueError for a damaged file."""
+    most_bytes = _BASE_BYTES + _BYTES_A_CELL * most_cells
+    request = pickle.dumps((content, sheet, most_cells, most_bytes))
+    pipe, command = subprocess.PIPE, [sys.executable, "-P", __file__]
+    with (
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as child,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        talk = pool.submit(child.communicate, request)
+        # macOS does not enforce the limit that the child sets itself.
+        while wait([talk], _POLL_SECONDS).not_done:
+            with suppress(psutil.Error):
+                if psutil.Process(child.pid).memory_info().rss > most_bytes:
+                    child.kill()
+    answer, errors = talk.result()
+    if child.returncode < 0 or re.search(rb"MemoryError|limit exceeded", errors):
+        raise MemoryError
+    if child.returncode:
+        raise ValueError(
+            errors.decode(errors="replace").strip().splitlines()[-1].split(": ", 1)[-1]
+        )
+    found: Sheet = pickle.loads(answer)
+    return found
+
+
+def is_numeral(cell: str) -> bool:
+    return sum(map(str.isdigit, cell)) > sum(map(str.isalpha, cell))
+
+
+def _read(content: bytes, sheet: str | None, most_cells: int) -> Sheet:
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    shown = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    first: Sheet = (shown, None, [])
+    for name in shown if sheet is None else {sheet} & set(workbook.sheet_names):
+        cells = workbook.get_sheet_by_name(name)
+        if cells.height * cells.width > most_cells:
+            raise MemoryError
+        rows: list[Cells] = list(cells.to_python())
+        # A cover sheet has words and dates, but nothing like an id.
+        if sheet is not None or _has_numbers(rows):
+            return shown, name, rows
+        if not first[2]:
+            first = (shown, name, rows)
+    return first
+
+
+def _has_numbers(rows: Sequence[Cells]) -> bool:
+    return any(is_numeral(str(c)) for row in rows for c in row if isinstance(c, str | int | float))
+
+
+if __name__ == "__main__":
+    *arguments, limit = pickle.load(sys.stdin.buffer)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+    pickle.dump(_read(*arguments), sys.stdout.buffer)
