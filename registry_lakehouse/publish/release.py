@@ -9,7 +9,7 @@ import orjson
 
 from registry_lakehouse.contracts import Contract, Contracts
 from registry_lakehouse.geocode.credits import services_used
-from registry_lakehouse.gold.coverage import BY_WORKPLACE, INSIGHTS
+from registry_lakehouse.gold.coverage import INSIGHTS, unit_of
 from registry_lakehouse.gold.labels import DIVISION_LABELS, FISHING_CLASS_LABELS, SECTION_LABELS
 from registry_lakehouse.gold.products.address_hotspots import MINIMUM_COMPANIES
 from registry_lakehouse.ingest.geocoding.services import Service
@@ -28,7 +28,7 @@ from registry_lakehouse.silver.tables import QUALITY_RESULTS
 
 log = logging.getLogger(__name__)
 
-_UNITS = {"legal_entity": "companies", "site": "sites"}
+_UNITS = {"company": "companies", "site": "sites", "workplace": "workplaces"}
 _NOT_BUILT = {"coverage": "excluded", "reason": "This month was built before this insight was."}
 
 
@@ -84,7 +84,7 @@ class Release:
         yield CATALOG, self._catalog({edition: active[edition] for edition in editions})
 
     def _of_edition(self, gold: Aggregates, active: Figure, is_newest: bool) -> dict[str, Document]:
-        disclosure, load = self._disclosure, gold.edition.load
+        disclosure = self._disclosure
         placed = towns.published_towns(gold, disclosure)
         by_industry = industries.industry_files(gold, disclosure, placed)
         files = towns.town_files(placed) | by_industry
@@ -96,9 +96,9 @@ class Release:
         coverage = {row.pop("insight"): row for row in gold.rows("insight_coverage")}
         for name in INSIGHTS:
             files[f"{name}.json"] |= coverage.get(name, _NOT_BUILT)
-        if load.details.get("workplaces"):
-            for name in (*by_industry, *(f"{insight}.json" for insight in BY_WORKPLACE)):
-                files[name]["unit"] = "workplaces"
+            files[f"{name}.json"]["unit"] = self._unit(gold.edition, name)
+        for document in by_industry.values():
+            document["unit"] = files["industry_hubs.json"]["unit"]
         files["quality.json"] = quality.quality(
             gold, disclosure, active, self.contracts, self.ledger, self._rule_results
         )
@@ -121,8 +121,12 @@ class Release:
             "credit": ". ".join(credit),
             "synthetic": self.is_synthetic,
             "as_of": edition.as_of,
-            "unit": _UNITS[self.contracts.register(edition.country).grain],
+            "unit": self._unit(edition, "map_by_town"),
         }
+
+    def _unit(self, edition: Edition, table: str) -> str:
+        sides = edition.load.details.get("side_files", {})
+        return _UNITS[unit_of(table, self.contracts.as_loaded(edition.country, sides))]
 
     def _geocoders(self, *editions: Edition) -> list[Service]:
         months = {(edition.country, edition.month) for edition in editions}

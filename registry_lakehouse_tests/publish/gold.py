@@ -208,7 +208,7 @@ def uneven_countries(settings):
         settings,
         "NO",
         "2026-01-04",
-        details={"workplaces": 400, "side_files": {"no_workplaces": "2026-01-04"}},
+        details={"side_files": {"no_workplaces": "2026-01-04"}},
         map_by_town=[town("NO-1", "Fiskevik", 70.6, 29.7, 31), town("NO-2", "Storby", 60, 11, 203)],
         industry_hubs=_rows(
             f"{_HUBS} nace_revision",

@@ -106,7 +106,7 @@ def test_every_countrys_age_follows_the_readers_clock(visit):
     assert found["Estonia"][:4] == ["7 January 2026", "45", "No", "45"]
     assert "ee_activities" in found["Estonia"][4]
     assert found["Norway"][4] == "None"
-    assert found["Ireland"][5] == "75% (150 of 200) companies"
+    assert found["Ireland"][5] == "75% (150 of 200 companies)"
     (navarra,) = (rest for country, rest in found.items() if "Navarra" in country)
     assert navarra[:4] == ["1 January 2024", "782", "Overdue", "450"]
     assert statuses("2026-02-22")["Estonia"][1:3] == ["46", "Overdue"]

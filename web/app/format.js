@@ -52,6 +52,7 @@ export const dated = ({ snapshot_date, as_of }) =>
 const FIELDS = {
   business_id: "Id",
   legal_entity_id: "Legal entity's id",
+  legal_entity_status: "Legal entity's status",
   company_name: "Name",
   is_head_office: "Whether a head office",
   is_natural_person: "Whether a natural person",

@@ -1,6 +1,11 @@
 // Tens of thousands of towns on one canvas. A Leaflet layer for each would take seconds.
 
-const CROWD = 10_000;
+// Where there are many dots, the smallest must be specks, or they would paint a country over.
+const SPECKS = [
+  { from: 10_000, radius: 0.45 },
+  { from: 2_000, radius: 0.7 },
+  { from: 0, radius: 1.3 },
+];
 const REACH = 8;
 
 export const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
@@ -38,8 +43,8 @@ export class Dots {
 
   radius(area) {
     const growth = 1.32 ** (this.#map.getZoom() - 4);
-    // Where there are very many, the smallest must be specks, or they would paint a country over.
-    const smallest = Math.min(growth * (this.#dots.length > CROWD ? 0.45 : 1.3), 4);
+    const speck = SPECKS.find(({ from }) => this.#dots.length >= from);
+    const smallest = Math.min(growth * speck.radius, 4);
     return Math.max(Math.min(19 * growth, 90) * Math.sqrt(area), smallest);
   }
 

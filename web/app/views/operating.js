@@ -51,11 +51,13 @@ export async function render(context) {
       .sort((a, b) => a.operating_share - b.operating_share)
       .slice(0, context.country ? undefined : 6);
     const signals = SIGNALS.map((signal) => signalBar(context.catalog, all, signal));
+    const isByAddress = all.dormant === null && all.facing_strike_off === null;
     const hasShare = isNumber(all.operating_share);
     return [
       finding(
         strong(hasShare ? percent(all.operating_share) : count(all.operating_companies)),
-        ` of ${count(all.active_companies)} active ${unit} seem to operate.`,
+        ` of ${count(all.active_companies)} active ${unit} seem to operate`,
+        isByAddress ? ", judging by their address alone." : ".",
         all.operating_share === TOO_FEW && tooFewForShare(context.catalog),
       ),
       bars("The signals, which can overlap", signals, [SERIES[1]], 1),

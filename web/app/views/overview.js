@@ -3,7 +3,7 @@
 import { card } from "../cards.js";
 import { editionOf, load, rowsOf } from "../data.js";
 import { h, note } from "../dom.js";
-import { count, day, fieldName, isNumber, outOf, percent, shareOf, UNKNOWN } from "../format.js";
+import { count, day, fieldName, isNumber, outOf, percent, UNKNOWN } from "../format.js";
 import { coded, downloadButton, figure, label, table } from "../table.js";
 
 const DAY_MS = 86_400_000;
@@ -24,7 +24,7 @@ const FIELD_COLUMNS = ["field", "filled", "companies", "share", "reason"].map((n
 function status({ country, source }) {
   const age = Math.max(0, Math.floor((Date.now() - Date.parse(source.as_of)) / DAY_MS));
   const allowed = country.stale_after_days;
-  const missing = source.missing_side_files.map((side) => `${side.title} (${side.source})`);
+  const missing = source.missing_side_files.map((side) => `${side.source}: ${side.title}`);
   return {
     source,
     country: country.name,
@@ -37,16 +37,22 @@ function status({ country, source }) {
   };
 }
 
+function placedShare({ share, placed, domestic, source }) {
+  const counts = `${outOf(placed, domestic)} ${source.unit}`;
+  return isNumber(share) ? `${percent(share)} (${counts})` : counts;
+}
+
 function statuses(parts) {
   const rows = parts.map(status);
   const placed = rows.map((row) => ({
     ...row,
-    said: row.source.placed && `${shareOf(row.share, row.placed, row.domestic)} ${row.source.unit}`,
+    said: row.source.placed && placedShare(row),
   }));
   const caption = "Age and side files of each country";
   const columns = [...STATUS_COLUMNS, { name: "placed" }, { name: "domestic" }];
+  const shown = [...STATUS_COLUMNS, label("said", "Placed", UNKNOWN)];
   return [
-    table([...STATUS_COLUMNS, label("said", "Placed", UNKNOWN)], placed, caption),
+    h("div", { class: "statuses" }, table(shown, placed, caption)),
     note("Placed is a share of all that are active and not abroad, with an address or without."),
     downloadButton({ name: "data_status", caption, columns, rows }),
   ];
