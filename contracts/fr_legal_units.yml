@@ -16,6 +16,8 @@ resolver:
   name: StockUniteLegale
   formats: [parquet, zip]
 release: {day: 2}
+# Its download is large enough to take several attempts.
+grace_days: 7
 
 file: {kind: csv, also_parquet: true}
 identifier: {column: siren, pattern: '[0-9]{9}'}

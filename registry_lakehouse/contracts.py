@@ -227,6 +227,8 @@ class Links(Model):
 
 class Contract(Model):
     source: str = Field(pattern=r"^[a-z][a-z0-9_]*$")
+    # Raise it when the code for this source gives other rows. History is then replayed.
+    version: int = Field(default=1, ge=1)
     title: str
     publisher: str
     licence: Licence
@@ -292,7 +294,8 @@ class Contract(Model):
 
     def digest(self, *fields: str) -> str:
         """A hash of the named parts, so that a reworded title puts nothing out of date."""
-        return hashlib.sha256(self.model_dump_json(include=set(fields)).encode()).hexdigest()
+        parts = self.model_dump_json(include=set(fields), exclude_defaults=True)
+        return hashlib.sha256(parts.encode()).hexdigest()
 
 
 class Contracts(dict[str, Contract]):

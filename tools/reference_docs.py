@@ -8,6 +8,7 @@ from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.lake.tables import Column
 from registry_lakehouse.pipeline.catalog import all_tables
 from registry_lakehouse.settings import ENV_PREFIX, Settings
+from registry_lakehouse.silver.guards import GUARDS
 from registry_lakehouse.silver.rules import RULES
 from registry_lakehouse.silver.tables import ATTRIBUTES
 
@@ -59,16 +60,17 @@ def _settings() -> str:
 
 
 def _rules() -> str:
-    rows = (
-        (
-            f"`{r.name}`",
-            r.level,
-            "" if r.abort_rate is None else f"{r.abort_rate:.0%}",
-            r.description,
-        )
-        for r in RULES
+    rules = ((f"`{r.name}`", r.level, f"{r.abort_rate:.0%}", r.description) for r in RULES)
+    guards = (
+        (f"`{g.name}`", f"{g.limit.base:.1%}", f"{g.limit.per_month:.0%}", g.description)
+        for g in GUARDS
     )
-    return "\n## Rules\n" + _table(["Rule", "Level", "Abort rate", "Broken when"], rows)
+    return (
+        "\n## Rules\n"
+        + _table(["Rule", "Level", "Abort rate", "Broken when"], rules)
+        + "\n## Guards\n"
+        + _table(["Guard", "Limit", "More for each month", "Stops a load when"], guards)
+    )
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -37,6 +37,12 @@ def catch_up(
     started = time.monotonic()
     finish_erasures(settings)
     plan = Plan(settings)
+    if plan.unfinished():
+        from registry_lakehouse.pipeline.work import writing
+
+        # Every writer begins by finishing them.
+        with writing(settings) as work:
+            plan = work.plan
     known = len(plan.ledger.entries)
     runs = 0
     problems: list[str] = []

@@ -43,7 +43,7 @@ def restore(
     from registry_lakehouse.pipeline.work import writing
 
     settings, country = load_settings(), country.upper()
-    _plan_of_a_lake(settings)
+    plan_of_a_lake(settings)
     # Held to the end, or a sensor would load the later snapshots halfway through.
     with writer_lock(settings, on_wait=tell):
         with progress("restore"), writing(settings) as work:
@@ -101,7 +101,7 @@ def maintain(
     from registry_lakehouse.pipeline.work import writing
 
     settings, today = load_settings(), dt.datetime.now(dt.UTC).date()
-    plan = _plan_of_a_lake(settings)
+    plan = plan_of_a_lake(settings)
     with progress("maintain"):
         if dry_run:
             actions = upkeep.maintain(plan, open_lake(settings), today, dry_run=True)
@@ -116,7 +116,7 @@ def maintain(
         tell("This was a dry run: nothing was changed.")
 
 
-def _plan_of_a_lake(settings: Settings) -> Plan:
+def plan_of_a_lake(settings: Settings) -> Plan:
     """A mistyped root must not become a new lake."""
     from registry_lakehouse.lake.identity import table_layout
     from registry_lakehouse.pipeline.plan import Plan

@@ -28,6 +28,10 @@ def run(
             "restore's hold block it.",
         ),
     ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="With --accept: a gazetteer file, in place of a country."),
+    ] = None,
 ) -> None:
     """Materialise what is out of date, oldest first."""
     from registry_lakehouse.cli.catching_up import catch_up
@@ -35,10 +39,13 @@ def run(
 
     settings = load_settings()
     countries = [code.upper() for code in country or []]
+    if source and not accept:
+        raise LakehouseError("--source goes with --accept. To load one register, use --country.")
     if accept:
-        if len(countries) != 1:
-            raise LakehouseError("--accept needs one --country.")
-        approve(settings, countries[0], accept.date())
+        named = [*countries, *([source.lower()] if source else [])]
+        if len(named) != 1:
+            raise LakehouseError("--accept needs one --country, or one --source.")
+        approve(settings, named[0], accept.date())
     catch_up(settings, countries)
 
 

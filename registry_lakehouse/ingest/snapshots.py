@@ -88,6 +88,10 @@ class Snapshot:
         return all((self.folder / stored.path).exists() for stored in self.manifest.stored)
 
 
+def date_of(snapshot_id: str) -> dt.date:
+    return dt.date.fromisoformat(snapshot_id.partition("_")[0])
+
+
 def snapshot_folder(root: UPath, source: str, date: dt.date) -> UPath:
     return root / "landing" / source / f"ingest_date={date}"
 

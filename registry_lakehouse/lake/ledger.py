@@ -16,19 +16,23 @@ LEDGER = Table(
     "One row for every attempt at a step. Rows are only ever added.",
     (
         Column("sequence", "bigint", "The order of the entries."),
-        Column("stage", "string", "The step's stage, or an operator's `approval` or `restore`."),
+        Column(
+            "stage",
+            "string",
+            "The step's stage, or an operator's `approval`, `restore` or `withdrawal`.",
+        ),
         COUNTRY_CODE,
         MONTH,
         Column("source", "string", "The source, for steps that take one snapshot."),
         Column("snapshot_date", "date", "That snapshot's date."),
         Column("snapshot", "string", "That snapshot's date and hash."),
         Column("inputs", "string", "A hash of the data that went in."),
-        Column("fingerprint", "string", "A hash of the inputs, the contract and the code."),
+        Column("fingerprint", "string", "A hash of the inputs, the contract and the versions."),
         Column(
             "outcome",
             "string",
-            "`started`, `done`, `blocked` by its input, `failed`, or `withdrawn` when a restore "
-            "or retention took the result away.",
+            "`started`, `done`, `blocked` by its input, `failed`, or `withdrawn` when a restore, "
+            "a withdrawal or retention took the result away.",
         ),
         Column("message", "string", "Why it was blocked, failed or withdrawn."),
         Column("rows", "bigint", "Rows that came out."),
@@ -92,6 +96,7 @@ class Ledger:
         self.entries: list[Entry] = []
         self._last: dict[tuple[object, ...], Entry] = {}
         self._last_final: dict[tuple[object, ...], Entry] = {}
+        self._ever_done: dict[tuple[object, ...], Entry] = {}
         # By stage and country first, since planning asks for those once a month of history.
         self._last_done: dict[tuple[object, ...], dict[tuple[object, ...], Entry]] = {}
         for row in sorted(read_rows(root, LEDGER), key=lambda row: row["sequence"]):
@@ -105,6 +110,10 @@ class Ledger:
 
     def last_done(self, step: Step) -> Entry | None:
         return self._last_done.get(step.subject[:2], {}).get(step.subject)
+
+    def ever_done(self, step: Step) -> Entry | None:
+        """The last result for the step's subject, even if it was withdrawn since."""
+        return self._ever_done.get(step.subject)
 
     def done(self, stage: str, country: str | None) -> list[Entry]:
         """The standing result for each subject, oldest snapshot or month first."""
@@ -135,4 +144,5 @@ class Ledger:
         if entry.outcome == "withdrawn":
             self._last_done.get(entry.subject[:2], {}).pop(entry.subject, None)
         if entry.outcome == "done":
+            self._ever_done[entry.subject] = entry
             self._last_done.setdefault(entry.subject[:2], {})[entry.subject] = entry

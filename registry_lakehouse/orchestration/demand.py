@@ -10,8 +10,8 @@ from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.orchestration.jobs import FETCH_JOB, GEOCODE_JOB
 from registry_lakehouse.orchestration.partitions import partition_key
 from registry_lakehouse.orchestration.supervision import UNATTENDED
+from registry_lakehouse.pipeline.code_versions import digest
 from registry_lakehouse.pipeline.plan import LINKS, SITE, STAGES, Partition, Plan, Task
-from registry_lakehouse.pipeline.recipes import digest, forget_code_versions
 from registry_lakehouse.settings import Settings
 
 # Whatever its key says. This stops a loop in which every run puts its own task out of date.
@@ -30,9 +30,8 @@ _UNFINISHED = [s for s in _Status if s not in (_Status.SUCCESS, _Status.FAILURE,
 
 
 def fresh_plan(settings: Settings) -> Plan:
-    """From the code and contracts on disk, as a run would see them. A code server outlives both."""
+    """From the contracts on disk, as a run would see them. A code server outlives their edits."""
     load_contracts.cache_clear()
-    forget_code_versions()
     return Plan(settings)
 
 

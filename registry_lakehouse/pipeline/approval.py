@@ -12,13 +12,19 @@ from registry_lakehouse.pipeline.plan import Plan
 from registry_lakehouse.settings import Settings
 
 
-def approve(settings: Settings, country: str, date: dt.date) -> None:
-    """Record that abort rates do not apply to exactly these bytes. Bad rows stay quarantined."""
+def approve(settings: Settings, country_or_source: str, date: dt.date) -> None:
+    """Record that no rule or guard stops exactly these bytes. Bad rows stay quarantined."""
     with writer_lock(settings):
-        plan = Plan(settings)
-        snapshot = next((s for s in plan.snapshots(country) if s.date == date), None)
+        plan, name = Plan(settings), country_or_source
+        contract = plan.contracts.register(name) if name.isupper() else plan.contracts[name]
+        if contract.role == "side":
+            raise LakehouseError(
+                f"{name} is accepted with its register's snapshot: use `--country "
+                f"{contract.country}` and that snapshot's date."
+            )
+        snapshot = next((s for s in plan.landed[contract.source] if s.date == date), None)
         if snapshot is None:
-            raise LakehouseError(f"{country} has no snapshot of {date}. `status` shows its dates.")
+            raise LakehouseError(f"{name} has no snapshot of {date}. `status` shows its dates.")
         if not plan.is_approved(snapshot):
             message = f"Accepted by {operator()}."
             plan.ledger.record(plan.approval_step(snapshot).ended("done", message=message))

@@ -3,19 +3,13 @@
 import logging
 from collections.abc import Collection
 
-from pyspark.sql import DataFrame
-
-from registry_lakehouse.bronze.tables import bronze_table
-from registry_lakehouse.errors import LakehouseError, RefusedError
+from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.geocode.credits import SERVICES_USED, services_used
-from registry_lakehouse.geocode.gazetteer import build_gazetteer
 from registry_lakehouse.geocode.stage import place_locations
 from registry_lakehouse.gold.product import all_products
 from registry_lakehouse.gold.stage import build_gold
 from registry_lakehouse.ingest.geocoding.store import Store
 from registry_lakehouse.lake.ledger import Entry
-from registry_lakehouse.lake.predicates import matching
-from registry_lakehouse.pipeline.loading import decode
 from registry_lakehouse.pipeline.plan import Partition
 from registry_lakehouse.pipeline.queueing import queue_addresses
 from registry_lakehouse.pipeline.side_files import contract_of
@@ -23,29 +17,6 @@ from registry_lakehouse.pipeline.work import Facts, Work
 from registry_lakehouse.silver.workplaces import stored_workplaces
 
 log = logging.getLogger(__name__)
-
-
-def gazetteer(work: Work) -> Entry:
-    def build() -> Facts:
-        postal, cities = _reference(work, "geonames_postal"), _reference(work, "geonames_cities")
-        log.info("building the gazetteer")
-        rows = build_gazetteer(work.lake, work.plan.contracts, postal, cities)
-        size = sum(snapshot.size for snapshot in work.plan.reference_snapshots())
-        return {"rows": sum(rows.values()), "bytes": size, "details": rows}
-
-    return work.attempt(work.plan.gazetteer_step(), build)
-
-
-def _reference(work: Work, source: str) -> DataFrame:
-    table = bronze_table(work.plan.contracts[source])
-    if not work.plan.landed[source]:
-        return work.lake.empty(table)
-    snapshot = work.plan.landed[source][-1]
-    if (entry := decode(work, snapshot)).outcome == "blocked":
-        raise RefusedError(f"{source} of {snapshot.date}: {entry.message}")
-    return work.lake.read(table).where(
-        matching(_snapshot=snapshot.id) + " AND _corrupt_record IS NULL"
-    )
 
 
 def geocode(work: Work, partition: Partition) -> Entry:

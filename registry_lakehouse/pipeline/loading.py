@@ -4,7 +4,6 @@ import datetime as dt
 from collections.abc import Sequence
 from functools import partial
 
-from registry_lakehouse.bronze.stage import load_bronze
 from registry_lakehouse.erasure.geocoding import (
     forget_opted_out_addresses,
     forget_unlisted_addresses,
@@ -15,33 +14,19 @@ from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.pipeline import erasing
 from registry_lakehouse.pipeline.approval import why_held
+from registry_lakehouse.pipeline.decoding import decode
 from registry_lakehouse.pipeline.disk import check_disk
 from registry_lakehouse.pipeline.opt_outs import apply_opt_outs
-from registry_lakehouse.pipeline.plan import Partition
-from registry_lakehouse.pipeline.retention import without_landing
-from registry_lakehouse.pipeline.side_files import replaying_workplaces
+from registry_lakehouse.pipeline.plan import Partition, Plan
+from registry_lakehouse.pipeline.side_files import replaying_workplaces, side_snapshots_of
+from registry_lakehouse.pipeline.upgrading import upgrade
 from registry_lakehouse.pipeline.work import Facts, Work
 from registry_lakehouse.silver.history import History
-from registry_lakehouse.silver.inputs import Inputs
+from registry_lakehouse.silver.inputs import Inputs, canonical_rows
+from registry_lakehouse.silver.rules import RuleResult
+from registry_lakehouse.silver.snapshot_checks import Baseline, check_registrations
 from registry_lakehouse.silver.stage import QualityError, load_snapshot
 from registry_lakehouse.silver.tables import WORKPLACE
-
-
-def decode(work: Work, snapshot: Snapshot) -> Entry:
-    """The snapshot's bronze entry, decoding it unless that has been done the same way."""
-    step = work.plan.bronze_step(snapshot)
-    known = work.plan.settled(step) or without_landing(work.plan, snapshot)
-    return known or work.attempt(step, partial(_decode, work, snapshot))
-
-
-def _decode(work: Work, snapshot: Snapshot) -> Facts:
-    erasing.scrub_before_decoding(work, snapshot)
-    decoded = load_bronze(work.lake, work.plan.contracts, snapshot)
-    return {
-        "rows": decoded.loaded + decoded.corrupt,
-        "bytes": snapshot.size,
-        "details": {"corrupt": decoded.corrupt, "blank": decoded.blank, "notes": decoded.notes},
-    }
 
 
 def bronze(work: Work, partition: Partition) -> list[Entry]:
@@ -55,7 +40,7 @@ def bronze(work: Work, partition: Partition) -> list[Entry]:
         files = [snapshot, *plan.side_snapshots(snapshot)]
         if snapshot in pending:
             found = [decode(work, file) for file in files]
-            if blocked := _unreadable(found):
+            if blocked := _unreadable(plan, files, found):
                 work.record(plan.silver_step(snapshot).ended("blocked", message=blocked))
         else:
             found = [e for file in files if (e := plan.ledger.last(plan.bronze_step(file)))]
@@ -63,17 +48,28 @@ def bronze(work: Work, partition: Partition) -> list[Entry]:
     return list(entries.values())
 
 
-def _unreadable(decoded: Sequence[Entry]) -> str | None:
-    own, *sides = decoded
-    if own.outcome == "blocked":
-        return own.message
-    blocked = (f"{e.source} of {e.snapshot_date}: {e.message}" for e in sides if e.message)
-    return next(blocked, None)
+def _unreadable(plan: Plan, files: Sequence[Snapshot], decoded: Sequence[Entry]) -> str | None:
+    """Why the first of the files that bronze refused cannot be read."""
+    for file, entry in zip(files, decoded, strict=True):
+        if entry.outcome == "blocked":
+            name = "" if file == files[0] else f"{file.source} of {file.date}: "
+            way_out = f" If it was landed by mistake, take it back with {_withdrawal(file)}."
+            return f"{name}{entry.message}{'' if _is_in_history(plan, file) else way_out}"
+    return None
+
+
+def _is_in_history(plan: Plan, file: Snapshot) -> bool:
+    """Withdrawing is never advised for such a file."""
+    return any(
+        file.id == ({load.source: load.snapshot} | side_snapshots_of(load)).get(file.source)
+        for load in plan.accepted(plan.country_of(file))
+    )
 
 
 def silver(work: Work, partition: Partition) -> list[Entry]:
     """Load what is due in the partition, and give the entry of each of its snapshots."""
     erasing.enforce(work, partition.country)
+    upgrade(work, partition.country)
     plan = work.plan
     pending = plan.pending_snapshots(partition.country)
     if waiting := [s for s in pending if s.month < partition.month and not plan.is_overtaken(s)]:
@@ -90,15 +86,52 @@ def _load_next(work: Work, snapshot: Snapshot) -> Facts:
     country = work.plan.country_of(snapshot)
     accepted = work.plan.accepted(country)
     if work.plan.is_overtaken(snapshot):
-        raise RefusedError(
-            f"History already holds the newer snapshot of {accepted[-1].snapshot_date}. To replay "
-            f"it with this one in its place, run `registry-lakehouse rebuild --country {country}`."
-        )
+        raise RefusedError(_why_too_late(work, snapshot, accepted))
     facts = _load(work, work.history(country), snapshot, accepted)
     # Loading a date again replaces what it showed, and a unit may now be known as a person.
     is_again = any(entry.snapshot_date == snapshot.date for entry in accepted)
     (forget_unlisted_addresses if is_again else forget_opted_out_addresses)(work.history(country))
     return facts
+
+
+def _why_too_late(work: Work, snapshot: Snapshot, accepted: Sequence[Entry]) -> str:
+    """A rebuild would make a mistyped date part of history, so the date is looked at first."""
+    plan, country = work.plan, work.plan.country_of(snapshot)
+    message = f"History already holds the newer snapshot of {accepted[-1].snapshot_date}."
+    files = [snapshot, *plan.side_snapshots(snapshot)]
+    if blocked := _unreadable(plan, files, [decode(work, file) for file in files]):
+        return f"{message} {blocked}"
+    if snapshot.date not in {entry.snapshot_date for entry in accepted}:
+        rows = canonical_rows(work.lake, plan.contracts, _inputs(plan, snapshot, ()))
+        dated = check_registrations(plan.contracts[snapshot.source], snapshot.date, rows)
+        if dated.aborts:
+            return (
+                f"{message} Its date looks wrong: {dated.figures}. Take it back with "
+                f"{_withdrawal(snapshot)}, and land it under the day of its release."
+            )
+    new = next((file for file in files if not _is_in_history(plan, file)), None)
+    if new:
+        message += f" If the file or its date is a mistake, take it back with {_withdrawal(new)}."
+    return (
+        f"{message} Only if it really shows the register on {snapshot.date}, put it in "
+        f"its place with `registry-lakehouse rebuild --country {country}`."
+    )
+
+
+def _withdrawal(snapshot: Snapshot) -> str:
+    return f"`registry-lakehouse withdraw {snapshot.source} --date {snapshot.date}`"
+
+
+def _inputs(plan: Plan, snapshot: Snapshot, accepted: Sequence[Entry]) -> Inputs:
+    return Inputs(
+        plan.contracts[snapshot.source],
+        snapshot.date,
+        snapshot.id,
+        side_snapshots={side.source: side.id for side in plan.side_snapshots(snapshot)},
+        earlier_snapshots=tuple(
+            str(e.snapshot) for e in accepted if e.snapshot_date != snapshot.date
+        ),
+    )
 
 
 def _load(
@@ -111,69 +144,57 @@ def _load(
     plan = work.plan
     if held := why_held(plan, snapshot):
         raise RefusedError(held)
-    sides = plan.side_snapshots(snapshot)
-    if blocked := _unreadable([decode(work, file) for file in (snapshot, *sides)]):
+    files = [snapshot, *plan.side_snapshots(snapshot)]
+    if blocked := _unreadable(plan, files, [decode(work, file) for file in files]):
         raise RefusedError(blocked)
-    inputs = Inputs(
-        plan.contracts[snapshot.source],
-        snapshot.date,
-        snapshot.id,
-        side_snapshots={side.source: side.id for side in sides},
-        earlier_snapshots=tuple(
-            str(e.snapshot) for e in accepted if e.snapshot_date != snapshot.date
-        ),
-    )
-    sizes = _accepted_sizes(work, history, snapshot, accepted)
+    # These very files have passed the guards before, and only the contract is new.
+    is_repeat = bool(accepted) and accepted[-1].inputs == plan.silver_step(snapshot).inputs
     try:
         loaded = load_snapshot(
             history,
             plan.contracts,
-            inputs,
-            sizes,
+            _inputs(plan, snapshot, accepted),
+            None if is_repeat else _baseline(snapshot, accepted),
             waive_rules=plan.is_approved(snapshot),
             workplace_table=workplace_table,
         )
     except QualityError as error:
-        raise RefusedError(
-            f"{error} See silver.quarantine and ops.quality_results. Land a corrected file, or "
-            f"load this one with `registry-lakehouse run --country {history.country} "
-            f"--accept {snapshot.date}`."
-        ) from None
+        raise RefusedError(f"{error} {_way_past(plan, files, error.results)}") from None
     apply_opt_outs(work, history)
     return {
         "rows": loaded.current_rows,
-        "bytes": sum(file.size for file in (snapshot, *sides)),
-        "details": loaded.changes
-        | {
-            "quarantined": loaded.quarantined,
-            "labels": loaded.labels,
-            "workplaces": loaded.workplaces,
-            "quarantined_workplaces": loaded.quarantined_workplaces,
-            "side_files": dict(inputs.side_snapshots),
-            "sizes": {str(date): size for date, size in loaded.sizes.items()},
-        },
+        "bytes": sum(file.size for file in files),
+        "details": loaded.details | {"version": plan.version(history.country)},
     }
 
 
-def _accepted_sizes(
-    work: Work, history: History, snapshot: Snapshot, accepted: Sequence[Entry]
-) -> dict[dt.date, int]:
-    """What the size rule compares with. Erased units must not count as missing from the file."""
-    sizes = {
-        dt.date.fromisoformat(date): size
-        for entry in accepted
-        for date, size in entry.details["sizes"].items()
-    }
-    erasures = work.plan.ledger.done("erasure", history.country)
-    if not (erasures and accepted):
-        return sizes
-    # These very bytes have passed the rule before.
-    if any(load.snapshot == snapshot.id for load in work.plan.accepted(history.country)):
-        return {}
-    if erasures[-1].sequence > accepted[-1].sequence:
-        for date in map(dt.date.fromisoformat, accepted[-1].details["sizes"]):
-            sizes[date] = min(sizes[date], history.as_of(date).count())
-    return sizes
+def _baseline(snapshot: Snapshot, accepted: Sequence[Entry]) -> Baseline | None:
+    if not accepted:
+        return None
+    earlier = [load for load in accepted if load.snapshot_date != snapshot.date] or accepted
+    assert earlier[-1].snapshot_date
+    return Baseline(
+        earlier[-1].snapshot_date,
+        is_first=len(earlier) == 1,
+        dates={dt.date.fromisoformat(day) for load in accepted for day in load.details["sizes"]},
+        side_snapshots=side_snapshots_of(accepted[-1]) | side_snapshots_of(earlier[-1]),
+    )
+
+
+def _way_past(plan: Plan, files: Sequence[Snapshot], results: Sequence[RuleResult]) -> str:
+    own, country = files[0], plan.country_of(files[0])
+    new = [file for file in files if not _is_in_history(plan, file)]
+    named = [f for f in new if any(result.rule.startswith(f.source) for result in results)]
+    mend = "Correct the contract if a code is new"
+    if suspect := next(iter(named or new), None):
+        mend = (
+            "If a file or its date is wrong, land a corrected one under the same date, or take it "
+            f"back with {_withdrawal(suspect)}"
+        )
+    return (
+        f"See silver.quarantine and ops.quality_results. {mend}. If it is right as it is, load it "
+        f"with `registry-lakehouse run --country {country} --accept {own.date}`."
+    )
 
 
 def rebuild(work: Work, country: str) -> list[Entry]:
@@ -186,6 +207,7 @@ def rebuild(work: Work, country: str) -> list[Entry]:
             f"Nothing was changed: landing no longer holds the snapshot of {missing[0]}, "
             "which history needs. Land it again."
         )
+    plan.keeps_pairings = False
     check_disk(plan, plan.snapshots(country))
     entries: list[Entry] = []
     with work.lake.scratch(live.table) as scratch, replaying_workplaces(work, country) as sites:

@@ -1,7 +1,6 @@
 """What is out of date, from the landing manifests and the ledger alone. No engine starts."""
 
 import datetime as dt
-from bisect import bisect_right
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,10 +10,11 @@ from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest.geocoding.services import service_for
 from registry_lakehouse.ingest.geocoding.store import Store
-from registry_lakehouse.ingest.snapshots import Snapshot, list_snapshots
+from registry_lakehouse.ingest.snapshots import Snapshot, date_of, list_snapshots
 from registry_lakehouse.lake.identity import check_format
 from registry_lakehouse.lake.ledger import Entry, Ledger, Step
-from registry_lakehouse.pipeline.recipes import digest, recipe
+from registry_lakehouse.pipeline.code_versions import digest, history_version, recipe
+from registry_lakehouse.pipeline.pairing import paired_side
 from registry_lakehouse.publish.editions import standing
 from registry_lakehouse.publish.target import Target
 from registry_lakehouse.settings import Settings
@@ -22,6 +22,8 @@ from registry_lakehouse.settings import Settings
 STAGES = ("bronze", "silver", "geocode", "gold")
 LINKS = "links"
 SITE = "site"
+RESTORE = "restore"
+WITHDRAWAL = "withdrawal"
 
 
 @dataclass(frozen=True, order=True)
@@ -55,10 +57,20 @@ class Plan:
         self.ledger = Ledger(settings.root_path)
         self._recipes: dict[tuple[str, ...], str] = {}
         self._found: dict[str, list[str]] = {}
+        # A rebuild lifts this, to take in the side files that came late.
+        self.keeps_pairings = True
 
     @cached_property
     def landed(self) -> dict[str, list[Snapshot]]:
         return {s: list_snapshots(self.settings.root_path, s) for s in self.contracts}
+
+    def forget_landing(self) -> None:
+        self.__dict__.pop("landed", None)
+
+    def unfinished(self) -> list[Entry]:
+        """The restores and withdrawals that are under way, or were killed."""
+        latest = self.ledger.latest(RESTORE) + self.ledger.latest(WITHDRAWAL)
+        return [entry for entry in latest if entry.outcome == "started"]
 
     @property
     def is_synthetic(self) -> bool:
@@ -71,15 +83,58 @@ class Plan:
     def snapshots_in(self, partition: Partition) -> list[Snapshot]:
         return [s for s in self.snapshots(partition.country) if s.month == partition.month]
 
-    def side_snapshots(self, snapshot: Snapshot) -> list[Snapshot]:
-        """Of each side file, the newest of the same month, else the latest before it."""
-        sides = self.contracts.side_files(self.country_of(snapshot))
-        landed = [self.landed[contract.source] for contract in sides]
-        ends = (bisect_right(files, snapshot.month, key=lambda s: s.month) for files in landed)
-        return [files[end - 1] for files, end in zip(landed, ends, strict=True) if end]
+    def side_snapshots(self, snapshot: Snapshot, *, afresh: bool = False) -> list[Snapshot]:
+        """One of each side file. The pairing is fixed once a later snapshot is loaded."""
+        if not (contracts := self.contracts.side_files(self.country_of(snapshot))):
+            return []
+        load = self._snapshot_step("silver", snapshot, "")
+        # Also a load that was taken back since, so that it comes out the same when it is repeated.
+        ever = self.ledger.ever_done(load)
+        ids = ever.details.get("side_files", {}) if ever else {}
+        loaded = {source: date_of(side) for source, side in ids.items()}
+        is_fixed = self.keeps_pairings and not afresh and self.ledger.last_done(load)
+        sides = []
+        for contract in contracts:
+            landed, date = self.landed[contract.source], loaded.get(contract.source)
+            if is_fixed and self.is_overtaken(snapshot):
+                sides += [side for side in landed if side.date == date]
+            elif side := paired_side(landed, snapshot.date, contract.grace_days, date):
+                sides.append(side)
+        return sides
 
     def reference_snapshots(self) -> list[Snapshot]:
         return [s for c in self.contracts.references for s in self.landed[c.source][-1:]]
+
+    def accepted_reference(self, source: str) -> str | None:
+        """The id of the last snapshot that went into a gazetteer and is still in bronze."""
+        decoded = {e.snapshot_date for e in self.ledger.done("bronze", None) if e.source == source}
+        withdrawn = {
+            e.snapshot: e.sequence
+            for e in self.ledger.entries
+            if e.stage == WITHDRAWAL and e.source == source
+        }
+        for entry in reversed(self.ledger.entries):
+            if entry.stage == "gazetteer" and entry.outcome == "done":
+                snapshot = self.references_of(entry).get(source)
+                is_kept = snapshot and date_of(snapshot) in decoded
+                if is_kept and withdrawn.get(snapshot, 0) < entry.sequence:
+                    return snapshot
+        return None
+
+    def references_of(self, gazetteer: Entry) -> dict[str, str]:
+        """By source, the snapshots that it was made from. Format 1 only shows their decoding."""
+        if "snapshots" in gazetteer.details:
+            return dict(gazetteer.details["snapshots"])
+        decoded = (e for e in self.ledger.entries if e.stage == "bronze" and not e.country_code)
+        return {
+            str(entry.source): str(entry.snapshot)
+            for entry in decoded
+            if entry.outcome == "done" and entry.sequence < gazetteer.sequence
+        }
+
+    def version(self, country: str) -> str:
+        sides = self.contracts.side_files(country)
+        return history_version(self.contracts.register(country), *sides)
 
     def country_of(self, snapshot: Snapshot) -> str:
         return str(self.contracts[snapshot.source].country)
@@ -126,7 +181,10 @@ class Plan:
         references = [contract.source for contract in self.contracts.references]
         registers = [self.contracts.register(c).source for c in self.contracts.countries]
         recipes = self._recipe("bronze", *references), self._recipe("geocode", *registers)
-        return Step(stage="gazetteer", inputs=inputs, fingerprint=digest(inputs, *recipes))
+        limits = (contract.digest("quality") for contract in self.contracts.references)
+        approved = map(self.is_approved, self.reference_snapshots())
+        fingerprint = digest(inputs, *recipes, *limits, *approved)
+        return Step(stage="gazetteer", inputs=inputs, fingerprint=fingerprint)
 
     def gazetteer(self) -> Entry | None:
         return next(iter(self.ledger.done("gazetteer", None)), None)
@@ -188,7 +246,7 @@ class Plan:
         return last if is_same else None
 
     def pending_snapshots(self, country: str) -> list[Snapshot]:
-        """New data is always due. New code or contracts only redo the end of history."""
+        """New data is always due. New code or contracts are taken up at the end of history."""
         pending: list[Snapshot] = []
         for snapshot in reversed(self.snapshots(country)):
             step = self.silver_step(snapshot)
@@ -208,7 +266,8 @@ class Plan:
         found.sort(key=lambda task: task.partition or ())
         found += self._links_tasks(chosen, found)
         gazetteer = self.gazetteer_step()
-        if self.reference_snapshots() and not self.settled(gazetteer):
+        has_files = self.reference_snapshots() or self.ledger.last(gazetteer)
+        if has_files and not self.settled(gazetteer):
             found.insert(0, Task(None, ("gazetteer",), self._task_key([gazetteer])))
         return [*found, self.site_task()] if self._is_site_due() else found
 
@@ -233,7 +292,7 @@ class Plan:
         return {
             country
             for country in (str(links.country_code), *links.details["searched"])
-            for stage in ("restore", "erasure")
+            for stage in (RESTORE, "erasure")
             if any(entry.sequence > links.sequence for entry in self.ledger.done(stage, country))
         }
 

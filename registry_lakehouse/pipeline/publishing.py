@@ -1,8 +1,8 @@
 """The last step: the site."""
 
 from registry_lakehouse.lake.ledger import Entry
+from registry_lakehouse.pipeline.code_versions import digest
 from registry_lakehouse.pipeline.plan import Plan
-from registry_lakehouse.pipeline.recipes import digest
 from registry_lakehouse.pipeline.work import Facts, Work
 from registry_lakehouse.publish.carrying import Carried
 from registry_lakehouse.publish.editions import standing

@@ -11,26 +11,31 @@ import logging
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from registry_lakehouse.erasure.geocoding import forget_unlisted_addresses
 from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.geocode.tables import GAZETTEER_TABLES
+from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.lake import upkeep
 from registry_lakehouse.lake.ledger import LEDGER, Entry, Step
 from registry_lakehouse.lake.predicates import literal, matching
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.pipeline.approval import hold_entries, operator
-from registry_lakehouse.pipeline.catalog import all_tables
+from registry_lakehouse.pipeline.catalog import all_tables, model_tables
 from registry_lakehouse.pipeline.opt_outs import apply_opt_outs
-from registry_lakehouse.pipeline.plan import LINKS, Partition, Plan
+from registry_lakehouse.pipeline.plan import LINKS, RESTORE, Partition, Plan
 from registry_lakehouse.pipeline.retention import can_be_loaded
-from registry_lakehouse.pipeline.side_files import take_workplaces_back
-from registry_lakehouse.silver.inputs import Inputs
+from registry_lakehouse.pipeline.side_files import inputs_of, take_workplaces_back
 from registry_lakehouse.silver.stage import load_snapshot
+from registry_lakehouse.silver.tables import QUALITY_RESULTS
 
 if TYPE_CHECKING:
     from registry_lakehouse.pipeline.work import Work
 
 log = logging.getLogger(__name__)
 
-_STAGE = "restore"
+_DAY = dt.timedelta(days=1)
+# Where a country is taken back to when none of its loads stays.
+_BEFORE_ALL = dt.date(1900, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -45,38 +50,69 @@ def restore(work: Work, country: str, to: dt.date, *, hold: bool = False) -> Res
     """Take back all that followed the last accepted snapshot on or before `to`."""
     plan = work.plan
     date = _last_accepted(plan, country, to)
-    loaded = {entry.snapshot_date for entry in plan.accepted(country)}
     later = [snapshot for snapshot in plan.snapshots(country) if snapshot.date > date]
-    loadable = {snapshot.date for snapshot in later if can_be_loaded(plan, snapshot)}
-    if lost := sorted(day for day in loaded - loadable if day and day > date):
-        raise LakehouseError(
-            f"Nothing was changed: neither landing nor bronze still holds the files of {lost[0]}, "
-            "so that load would be lost for good. Land them again, or restore to a later date."
-        )
+    check_reloadable(plan, country, date + _DAY)
     restored = Restored(date, [s.date for s in later], Partition(date.replace(day=1), country))
     if not later:
         return restored
 
     account = f"Restored to {date} by {operator()}."
-    step = Step(
-        stage=_STAGE,
-        country_code=country,
-        month=restored.partition.month,
-        snapshot_date=date,
-        inputs=str(date),
-        fingerprint=str(date),
-    )
-    withdrawals = [entry.ended("withdrawn", message=account) for entry in _followers(plan, step)]
+    approvals = [
+        entry.ended("withdrawn", message=account)
+        for entry in _standing(plan, "approval", country)
+        if (entry.snapshot_date or date) > date
+    ]
     holds = [entry for s in later if hold for entry in hold_entries(plan, s, date)]
-    plan.ledger.record(*withdrawals, *holds, step.ended("started", message=account))
+    plan.ledger.record(*approvals, *restore_entries(plan, country, date + _DAY, account), *holds)
     finish_restores(work)
     return restored
 
 
+def check_reloadable(
+    plan: Plan, country: str, since: dt.date, without: Snapshot | None = None
+) -> None:
+    """Refuse to take back a load of this date or later that could not be made again."""
+    loaded = {entry.snapshot_date for entry in plan.accepted(country)}
+    later = (snapshot for snapshot in plan.snapshots(country) if snapshot.date >= since)
+    loadable = {s.date for s in later if s == without or can_be_loaded(plan, s, without)}
+    if lost := sorted(day for day in loaded - loadable if day and day >= since):
+        raise LakehouseError(
+            f"Nothing was changed: neither landing nor bronze still holds the files of {lost[0]}, "
+            "so that load would be lost for good. Land them again first."
+        )
+
+
+def restore_entries(plan: Plan, country: str, since: dt.date, account: str) -> list[Entry]:
+    """What decides a restore to the last load before `since`, or to nothing if there is none."""
+    kept = [d for load in plan.accepted(country) if (d := load.snapshot_date) and d < since]
+    date = max(kept, default=_BEFORE_ALL)
+    month = date.replace(day=1)
+    followers = [e for e in _standing(plan, "silver", country) if (e.snapshot_date or date) > date]
+    # The restored month's own locations and gold may rest on a later snapshot of that month.
+    for stage in ("geocode", "gold"):
+        followers += [e for e in _standing(plan, stage, country) if (e.month or month) >= month]
+    # Any country's links may lead to one that is gone.
+    for linked in [country] if kept else plan.contracts.countries:
+        followers += _standing(plan, LINKS, linked)
+    step = Step(
+        stage=RESTORE,
+        country_code=country,
+        month=month,
+        snapshot_date=date,
+        inputs=str(date),
+        fingerprint=str(date),
+    )
+    withdrawals = (entry.ended("withdrawn", message=account) for entry in followers)
+    return [*withdrawals, step.ended("started", message=account)]
+
+
 def finish_restores(work: Work) -> None:
-    for entry in work.plan.ledger.latest(_STAGE):
+    for entry in work.plan.ledger.latest(RESTORE):
         if entry.outcome == "started":
-            _take_tables_back(work, entry)
+            if entry.snapshot_date == _BEFORE_ALL:
+                _empty_tables(work, entry)
+            else:
+                _take_tables_back(work, entry)
             work.record(entry.ended("done", message=entry.message))
 
 
@@ -92,17 +128,19 @@ def _last_accepted(plan: Plan, country: str, to: dt.date) -> dt.date:
     return max(date for date in dates if date <= to)
 
 
-def _followers(plan: Plan, restore: Step) -> list[Entry]:
-    """The entries that rest on a later snapshot. Those of the restored month may."""
-    date, month, latest = restore.snapshot_date, restore.month, plan.ledger.latest
-    assert date and month
-    loads = [e for e in latest("silver") + latest("approval") if (e.snapshot_date or date) > date]
-    months = [e for e in latest("geocode") + latest("gold") if (e.month or month) >= month]
-    return [
-        entry
-        for entry in loads + months + latest(LINKS)
-        if entry.country_code == restore.country_code and entry.outcome != "withdrawn"
-    ]
+def _standing(plan: Plan, stage: str, country: str) -> list[Entry]:
+    latest = plan.ledger.latest(stage)
+    return [e for e in latest if e.country_code == country and e.outcome != "withdrawn"]
+
+
+def _empty_tables(work: Work, restore: Entry) -> None:
+    country = str(restore.country_code)
+    log.info("taking %s out of the tables", country)
+    for table in [*model_tables(work.plan.contracts), QUALITY_RESULTS]:
+        if table not in GAZETTEER_TABLES:
+            for column in {"country_code", "home_country_code"}.intersection(table.column_names):
+                upkeep.delete(work.lake, table, matching(**{column: country}))
+    forget_unlisted_addresses(work.history(country))
 
 
 def _take_tables_back(work: Work, restore: Entry) -> None:
@@ -114,7 +152,7 @@ def _take_tables_back(work: Work, restore: Entry) -> None:
     else:
         history = work.history(country)
         if (history.last_change() or date) > date:
-            history.undo_from(date + dt.timedelta(days=1))
+            history.undo_from(date + _DAY)
     apply_opt_outs(work, work.history(country))
     take_workplaces_back(work, country)
     for table in all_tables(work.plan.contracts):
@@ -137,14 +175,5 @@ def _later_rows(table: Table, date: dt.date) -> str | None:
 def _replay_years(work: Work, country: str) -> None:
     """A file of all years may have changed any of them, so no date in history marks its effect."""
     contracts = work.plan.contracts
-    *earlier, last = work.plan.accepted(country)
-    assert last.snapshot_date and last.snapshot
-    inputs = Inputs(
-        contracts.register(country),
-        last.snapshot_date,
-        last.snapshot,
-        side_snapshots={},
-        earlier_snapshots=tuple(str(entry.snapshot) for entry in earlier),
-    )
-    sizes = {dt.date.fromisoformat(d): n for e in earlier for d, n in e.details["sizes"].items()}
-    load_snapshot(work.history(country), contracts, inputs, sizes, waive_rules=True)
+    inputs = inputs_of(contracts, work.plan.accepted(country))
+    load_snapshot(work.history(country), contracts, inputs, waive_rules=True)

@@ -5,6 +5,7 @@ import logging
 
 from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.lake.ledger import Entry
+from registry_lakehouse.pipeline.pairing import paired_side
 from registry_lakehouse.pipeline.plan import Plan
 
 log = logging.getLogger(__name__)
@@ -18,7 +19,8 @@ def expired(plan: Plan, months: int | None, today: dt.date) -> list[Snapshot]:
     def is_old(snapshot: Snapshot) -> bool:
         return (today.year - snapshot.date.year) * 12 + today.month - snapshot.date.month >= months
 
-    found = [s for c in plan.contracts.references for s in plan.landed[c.source][:-1] if is_old(s)]
+    older = (s for c in plan.contracts.references for s in plan.landed[c.source][:-1])
+    found = [s for s in older if is_old(s) and s.id != plan.accepted_reference(s.source)]
     for country in plan.contracts.countries:
         # A blocked or late snapshot is not in history, so its file is all there is of it.
         loaded = {entry.snapshot for entry in plan.accepted(country)[:-1]}
@@ -27,14 +29,21 @@ def expired(plan: Plan, months: int | None, today: dt.date) -> list[Snapshot]:
         spent = [s for s in own if is_old(s) and s.id in loaded and s not in pending]
         in_use = [side for s in own if s not in spent for side in plan.side_snapshots(s)]
         sides = (s for c in plan.contracts.side_files(country) for s in plan.landed[c.source][:-1])
-        newest_month = own[-1].month if own else dt.date.min
+        newest = own[-1].date if own else dt.date.min
         found += spent
-        found += [s for s in sides if is_old(s) and s not in in_use and s.month <= newest_month]
+        found += [s for s in sides if is_old(s) and s not in in_use and s.date <= newest]
     return found
 
 
-def can_be_loaded(plan: Plan, snapshot: Snapshot) -> bool:
-    files = (snapshot, *plan.side_snapshots(snapshot))
+def can_be_loaded(plan: Plan, snapshot: Snapshot, without: Snapshot | None = None) -> bool:
+    """With the side files that it would have if `without` had not landed."""
+    files = [snapshot, *plan.side_snapshots(snapshot)]
+    if without in files[1:]:
+        assert without
+        others = [side for side in plan.landed[without.source] if side != without]
+        grace = plan.contracts[without.source].grace_days
+        instead = paired_side(others, snapshot.date, grace, None)
+        files = [file for file in (*files, instead) if file and file != without]
     return all(_in_bronze(plan, file) or file.has_files for file in files)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,19 @@ if TYPE_CHECKING:
 def side_snapshots_of(load: Entry) -> dict[str, str]:
     """By source. What has landed since has no part in it."""
     return dict(load.details.get("side_files", {}))
+
+
+def inputs_of(contracts: Contracts, loads: Sequence[Entry]) -> Inputs:
+    """What went into the last of these accepted loads."""
+    *earlier, last = loads
+    assert last.source and last.snapshot_date and last.snapshot
+    return Inputs(
+        contracts[last.source],
+        last.snapshot_date,
+        last.snapshot,
+        side_snapshots_of(last),
+        earlier_snapshots=tuple(str(load.snapshot) for load in earlier),
+    )
 
 
 def contract_of(contracts: Contracts, load: Entry) -> Contract:
@@ -54,7 +67,7 @@ def take_workplaces_back(work: Work, country: str) -> None:
         upkeep.delete(lake, WORKPLACE, matching(country_code=country, month=load.month))
     # Where retention has emptied bronze, the month's rows are all that is left of the file.
     elif any(entry.snapshot == sides[side.source] for entry in plan.ledger.done("bronze", country)):
-        inputs = Inputs(plan.contracts.register(country), load.snapshot_date, load.snapshot, sides)
+        inputs = inputs_of(plan.contracts, [load])
         owners = work.history(country).current()
         with lake.staging() as staging:
             workplaces = stage_workplaces(lake, plan.contracts, inputs, owners, staging)

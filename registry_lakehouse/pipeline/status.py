@@ -1,12 +1,13 @@
 """Where each source stands: landed, processed, blocked and why."""
 
 import datetime as dt
+import re
 from dataclasses import dataclass
 
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.lake.ledger import Entry
-from registry_lakehouse.pipeline.plan import Plan
+from registry_lakehouse.pipeline.plan import RESTORE, Plan
 
 UP_TO_DATE = "up to date"
 BLOCKED = "blocked"
@@ -52,6 +53,12 @@ def _status(plan: Plan, contract: Contract) -> SourceStatus:
         state, notes = _register_state(plan, snapshots)
     else:
         state, notes = _file_state(plan, contract, snapshots[-1])
+    notes += [
+        f"The withdrawal of {entry.snapshot_date} has not ended. If it was interrupted, repeat it; "
+        "`run` finishes it too."
+        for entry in plan.unfinished()
+        if entry.source == contract.source
+    ]
     return SourceStatus(
         contract.source,
         contract.country,
@@ -79,45 +86,58 @@ def _register_state(plan: Plan, snapshots: list[Snapshot]) -> tuple[str, list[st
             f"Snapshots up to {older[-1].date} were loaded with earlier code or contracts. "
             f"`registry-lakehouse rebuild --country {country}` redoes them."
         )
+    sides = plan.side_snapshots
+    if late := [s for s in snapshots if sides(s) != sides(s, afresh=True)]:
+        notes.append(
+            f"A side file for {late[0].date} landed after later snapshots were loaded. If its date "
+            f"is right, `registry-lakehouse rebuild --country {country}` takes it in."
+        )
+    unfinished = plan.unfinished()
     lasts = ((snapshot, plan.ledger.last(plan.silver_step(snapshot))) for snapshot in pending)
     notes += [
-        f"{snapshot.date} is withdrawn, and `run` loads it again. {entry.message}"
+        f"{snapshot.date} is withdrawn from history, and `run` loads it again. {entry.message}"
         for snapshot, entry in lasts
-        if entry and entry.outcome == "withdrawn"
+        if entry and entry.outcome == "withdrawn" and entry.snapshot == snapshot.id
     ]
     notes += [
         f"The restore to {entry.snapshot_date} has not ended. If it was interrupted, repeat it; "
         "`run` finishes it too."
-        for entry in plan.ledger.latest("restore")
-        if entry.country_code == country and entry.outcome == "started"
+        for entry in unfinished
+        if entry.country_code == country and len(unfinished) == 1 and entry.stage == RESTORE
     ]
     has_side = {side.source for side in plan.side_snapshots(snapshots[-1])}
     notes += [
-        f"No {side.source} has landed for {snapshots[-1].month:%Y-%m} or before, so what it "
+        f"No {side.source} has landed for {snapshots[-1].date} or before, so what it "
         "adds is unknown."
         for side in plan.contracts.side_files(country)
         if side.source not in has_side
     ]
     if any(task.partition and task.partition.country == country for task in plan.tasks([country])):
         attempts = [entry for entry in plan.ledger.entries if entry.country_code == country]
-        state, unfinished = _unfinished(attempts[-1] if attempts else None)
-        return state, notes + unfinished
+        state, failures = _unfinished(attempts[-1] if attempts else None)
+        return state, notes + failures
     is_stuck = any(not plan.is_overtaken(snapshot) for snapshot, _ in blocked)
     return BLOCKED if is_stuck else UP_TO_DATE, notes
 
 
 def _file_state(plan: Plan, contract: Contract, newest: Snapshot) -> tuple[str, list[str]]:
     last = plan.ledger.last(plan.bronze_step(newest))
+    own = plan.snapshots(contract.country) if contract.country else []
+    users = [snapshot for snapshot in own if newest in plan.side_snapshots(snapshot)]
+    if contract.country and not users:
+        register = plan.contracts.register(contract.country).source
+        since = newest.date - dt.timedelta(days=contract.grace_days)
+        return "waiting", [f"It is read with {register} of {since} or later."]
     if last is None or last.snapshot != newest.id:
-        own = plan.snapshots(contract.country) if contract.country else []
-        if contract.country and not any(s.month >= newest.month for s in own):
-            register = plan.contracts.register(contract.country).source
-            return "waiting", [f"It is read with {register} of {newest.month:%Y-%m} or later."]
         return _unfinished(None)
     if last.outcome == "blocked":
         return BLOCKED, [f"{newest.date} is blocked. {last.message}"]
-    if contract.role == "reference" and not plan.settled(plan.gazetteer_step()):
-        return _unfinished(plan.ledger.last(plan.gazetteer_step()))
+    step = plan.silver_step(users[-1]) if users else plan.gazetteer_step()
+    if not (user := plan.settled(step)) and not users:
+        return _unfinished(plan.ledger.last(step))
+    # A guard's result is named after the file that it judged.
+    if user and user.message and re.search(rf"{contract.source}[/:]", user.message):
+        return BLOCKED, [f"{newest.date} is blocked. {user.message}"]
     return (UP_TO_DATE, []) if last.is_final else _unfinished(last)
 
 

@@ -17,6 +17,7 @@ from registry_lakehouse.pipeline.catalog import model_tables
 from registry_lakehouse.pipeline.lock import writer_lock
 from registry_lakehouse.pipeline.plan import Plan
 from registry_lakehouse.pipeline.restoring import finish_restores
+from registry_lakehouse.pipeline.withdrawing import finish_withdrawals
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 from registry_lakehouse.silver.history import History
 from registry_lakehouse.silver.tables import company_table
@@ -81,4 +82,5 @@ def writing(settings: Settings, run_id: str | None = None) -> Iterator[Work]:
         remove_leftovers(settings.root_path)
         work = Work(Plan(settings), run_id)
         finish_restores(work)
+        finish_withdrawals(work)
         yield work

@@ -21,6 +21,18 @@ _VERSION = ["company_key", "hash_diff"]
 
 
 @dataclass(frozen=True)
+class Difference:
+    """What a snapshot changes in history as it was before the snapshot's date."""
+
+    date: dt.date
+    opens: DataFrame
+    # The ids, as `closes`, of the versions that end. None for a first snapshot.
+    closes: DataFrame | None
+    # Whether history already shows that date: a correction, or a run killed after its merge.
+    replaces: bool
+
+
+@dataclass(frozen=True)
 class History:
     lake: Lake
     table: Table
@@ -49,39 +61,59 @@ class History:
 
     def undo_from(self, date: dt.date) -> None:
         """Take back, in one commit, all that snapshots of this date or later did."""
-        touched = self._touched_since(date)
-        earlier = self.versions().where(touched).where(F.col("valid_from") < F.lit(date))
-        self.lake.replace(self.table, self._opened(earlier), touched)
+        self.lake.replace(self.table, self._opened(self._before(date)), self._touched_since(date))
 
     def replace_with(self, other: "History") -> None:
         self.lake.replace(self.table, other.versions(), self._scope)
 
-    def merge(
-        self, rows: DataFrame, rejected: DataFrame, date: dt.date, staging: Staging
-    ) -> Counter[str]:
-        """Make `rows` the current versions as of `date`, and count the kinds of change."""
-        last_change = self.last_change()
-        if last_change is None:
-            self.lake.append(self.table, self._opened(rows))
-            return Counter(new=self.current().count())
-        # The same date again, or a run that was killed after its merge.
-        if last_change >= date:
-            self.undo_from(date)
+    def restate(self, rows: DataFrame) -> None:
+        """Give the current versions the attributes of `rows`, and open none."""
+        current, kept = self.current(), ("valid_from", "record_source")
+        restated = rows.drop(*kept).join(current.select("business_id", *kept), "business_id")
+        others = current.join(rows.select("business_id"), "business_id", "left_anti")
+        both = self._opened(restated).unionByName(self._opened(others))
+        self.lake.replace(self.table, both, f"{self._scope} AND is_current")
 
-        opens, closes = self._changes(rows, rejected, staging)
+    def difference(
+        self, rows: DataFrame, rejected: DataFrame, date: dt.date, staging: Staging
+    ) -> Difference:
+        """What would make `rows` the current versions as of `date`. Nothing is written."""
+        last_change = self.last_change()
+        replaces = last_change is not None and last_change >= date
+        if last_change is None or (replaces and self._before(date).isEmpty()):
+            return Difference(date, rows, None, replaces)
+        return Difference(date, *self._changes(rows, rejected, date, staging), replaces)
+
+    def merge(self, difference: Difference) -> Counter[str]:
+        """Apply the difference in one commit, and count the kinds of change."""
+        date, opens, closes = difference.date, difference.opens, difference.closes
+        if closes is None:
+            if difference.replaces:
+                self.lake.replace(self.table, self._opened(opens), self._touched_since(date))
+            else:
+                self.lake.append(self.table, self._opened(opens))
+            return Counter(new=self.current().count())
+
         changes = opens.unionByName(closes, allowMissingColumns=True)
         counts = small_result(changes.groupBy("change").count())
-        if counts and not self.is_scratch and self.lake.is_cheap_to_merge_into(self.current()):
+        if difference.replaces:
+            self._rewrite(opens, closes, date)
+        elif counts and not self.is_scratch and self.lake.is_cheap_to_merge_into(self.current()):
             self.lake.merge(self.table, changes, self._clauses(date))
         elif counts:
             self._rewrite(opens, closes, date)
         return Counter({c["change"]: c["count"] for c in counts if c["change"] in CHANGES})
 
+    def _before(self, date: dt.date) -> DataFrame:
+        """The versions that were current before a snapshot of this date."""
+        touched = self.versions().where(self._touched_since(date))
+        return touched.where(F.col("valid_from") < F.lit(date))
+
     def _changes(
-        self, rows: DataFrame, rejected: DataFrame, staging: Staging
+        self, rows: DataFrame, rejected: DataFrame, date: dt.date, staging: Staging
     ) -> tuple[DataFrame, DataFrame]:
         """The versions to open, and the ids, as `closes`, of those to close."""
-        current = self.current()
+        current = self._before(date)
         # Only keys and hashes meet in the large join. Wide rows are fetched for what differs.
         sides = (
             rows.select(*_VERSION, F.lit(True).alias("in_snapshot"))
@@ -96,7 +128,7 @@ class History:
         )
 
         opening_ids = opening.select("business_id")
-        closed_ids = self.versions().where(~F.col("is_current")).select("business_id")
+        closed_ids = self.versions().where(F.col("valid_to") < F.lit(date)).select("business_id")
         seen_before = closed_ids.join(opening_ids, "business_id", "left_semi").distinct()
         kind = (
             F.when(F.col("was_current"), "changed")
@@ -143,7 +175,7 @@ class History:
 
     def _rewrite(self, opens: DataFrame, closes: DataFrame, date: dt.date) -> None:
         """What the MERGE does, as one commit that replaces the current versions."""
-        current = self.current()
+        current = self._before(date)
         ends = closes.select(
             F.col("closes").alias("business_id"),
             F.when(F.col("change") == "left", "left").otherwise("changed").alias("end_reason"),

@@ -3,9 +3,10 @@
 import datetime as dt
 import logging
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
+from typing import Any
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -19,7 +20,14 @@ from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.lake.threads import together
 from registry_lakehouse.silver.history import CHANGES, History
 from registry_lakehouse.silver.inputs import Inputs, canonical_rows
-from registry_lakehouse.silver.rules import ERROR_BITS, RuleResult, judge
+from registry_lakehouse.silver.rules import ERROR_BITS, RuleResult, explain, judge
+from registry_lakehouse.silver.snapshot_checks import (
+    Baseline,
+    check_file,
+    check_registrations,
+    check_snapshot,
+    check_years,
+)
 from registry_lakehouse.silver.sorting import SortedRows, as_quarantine, sort_rows
 from registry_lakehouse.silver.tables import ACTIVITY_LABEL, QUALITY_RESULTS, QUARANTINE, WORKPLACE
 from registry_lakehouse.silver.workplaces import stage_workplaces
@@ -28,69 +36,86 @@ log = logging.getLogger(__name__)
 
 
 class QualityError(RefusedError):
-    """A rule's abort rate was passed. An operator may accept the load all the same."""
+    """A rule or guard stops the load. An operator may accept it all the same."""
+
+    def __init__(self, results: Sequence[RuleResult]) -> None:
+        super().__init__(explain(results))
+        self.results = results
 
 
 @dataclass(frozen=True)
 class Loaded:
     current_rows: int
-    changes: dict[str, int]
-    quarantined: int
-    labels: int
-    sizes: dict[dt.date, int]
-    workplaces: int
-    quarantined_workplaces: int
+    # For the ledger.
+    details: dict[str, Any]
 
 
 def load_snapshot(
     history: History,
     contracts: Contracts,
     inputs: Inputs,
-    accepted_sizes: Mapping[dt.date, int],
+    baseline: Baseline | None = None,
     *,
     waive_rules: bool = False,
     workplace_table: Table = WORKPLACE,
 ) -> Loaded:
-    lake = history.lake
+    lake, contract = history.lake, inputs.contract
     with lake.staging() as staging:
-        log.info("cleaning and checking %s of %s", inputs.contract.source, inputs.date)
+        log.info("cleaning and checking %s of %s", contract.source, inputs.date)
         staged = staging.keep(canonical_rows(lake, contracts, inputs))
         rows = sort_rows(staged, staging)
-        results = judge(inputs.contract, rows.tallies, rows.duplicates, accepted_sizes)
+        results = judge(contract, rows.tallies, rows.duplicates)
         rejected = as_quarantine(rows.rejected)
         if workplaces := stage_workplaces(lake, contracts, inputs, rows.valid, staging):
             results += workplaces.results
             rejected = rejected.unionByName(as_quarantine(workplaces.rows.rejected))
-        aborting = [result.explain() for result in results if result.aborts and not waive_rules]
-        is_empty = all(bits & ERROR_BITS for tally in rows.tallies.values() for bits in tally)
-        keep_evidence = partial(_keep_evidence, history, inputs.date, rejected, results)
-        if is_empty or aborting:
-            keep_evidence(accepted=False)
-        if is_empty:
+        keep_evidence = partial(_keep_evidence, history, inputs.date, rejected)
+        if all(bits & ERROR_BITS for tally in rows.tallies.values() for bits in tally):
+            keep_evidence(results, accepted=False)
             raise RefusedError(
                 "It holds no usable row. See silver.quarantine, and land a corrected file."
             )
-        if aborting:
-            raise QualityError(f"{'; '.join(aborting)}.")
 
-        log.info("merging %s of %s into history", inputs.contract.source, inputs.date)
+        if contract.year_column:
+            merge = partial(_replay_years, history, rows, staging)
+            results += check_years(contract, history, rows, inputs.date, baseline)
+        else:
+            difference = history.difference(rows.valid, rows.rejected, inputs.date, staging)
+            merge = partial(history.merge, difference)
+            results.append(check_registrations(contract, inputs.date, rows.valid))
+            if baseline:
+                results += check_snapshot(contract, history, rows, difference, baseline)
+        for source, snapshot in inputs.side_snapshots.items():
+            if baseline and (accepted := baseline.side_snapshots.get(source, snapshot)) != snapshot:
+                # First, since a wrong side file is the cause of what the register's rows then lack.
+                results[:0] = check_file(lake, contracts[source], snapshot, accepted)
+        if aborting := [result for result in results if result.aborts and not waive_rules]:
+            keep_evidence(results, accepted=False)
+            raise QualityError(aborting)
+
+        log.info("merging %s of %s into history", contract.source, inputs.date)
         changes, labels, *_ = together(
-            partial(_replay_years, history, rows, staging)
-            if inputs.contract.year_column
-            else partial(history.merge, rows.valid, rows.rejected, inputs.date, staging),
+            merge,
             partial(_keep_labels, history, contracts, inputs, staged),
             *([partial(workplaces.store, lake, workplace_table)] if workplaces else []),
         )
-        keep_evidence(accepted=True)
-        return Loaded(
-            current_rows=history.current().count(),
-            changes={kind: changes[kind] for kind in CHANGES},
-            quarantined=rows.rejected_count,
-            labels=labels,
-            sizes={date: rows.size(date) for date in rows.tallies},
-            workplaces=workplaces.valid_count if workplaces else 0,
-            quarantined_workplaces=workplaces.rejected_count if workplaces else 0,
-        )
+        keep_evidence(results, accepted=True)
+        details = {kind: changes[kind] for kind in CHANGES} | {
+            "quarantined": rows.rejected_count,
+            "labels": labels,
+            "workplaces": workplaces.valid_count if workplaces else 0,
+            "quarantined_workplaces": workplaces.rejected_count if workplaces else 0,
+            "side_files": dict(inputs.side_snapshots),
+            "sizes": {str(date): rows.size(date) for date in rows.tallies},
+        }
+        return Loaded(history.current().count(), details)
+
+
+def restate_snapshot(history: History, contracts: Contracts, inputs: Inputs) -> None:
+    """Clean the newest accepted snapshot again, and correct the current versions in place."""
+    with history.lake.staging() as staging:
+        staged = staging.keep(canonical_rows(history.lake, contracts, inputs))
+        history.restate(sort_rows(staged, staging).valid)
 
 
 def _replay_years(history: History, rows: SortedRows, staging: Staging) -> Counter[str]:
@@ -101,7 +126,7 @@ def _replay_years(history: History, rows: SortedRows, staging: Staging) -> Count
         for date in sorted(rows.tallies):
             of_year = F.col("valid_from") == F.lit(date)
             valid, rejected = rows.valid.where(of_year), rows.rejected.where(of_year)
-            changes += replayed.merge(valid, rejected, date, staging)
+            changes += replayed.merge(replayed.difference(valid, rejected, date, staging))
         history.replace_with(replayed)
     return changes
 

@@ -12,7 +12,7 @@ from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.staging import Staging
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.silver.inputs import Inputs, workplace_rows
-from registry_lakehouse.silver.rules import SNAPSHOT_SIZE, WORKPLACE_PREFIX, RuleResult, judge
+from registry_lakehouse.silver.rules import WORKPLACE_PREFIX, RuleResult, judge
 from registry_lakehouse.silver.sorting import SortedRows, sort_rows
 from registry_lakehouse.silver.tables import WORKPLACE
 
@@ -51,8 +51,7 @@ def stage_workplaces(
     rows = sort_rows(staging.keep(workplace_rows(lake, side, inputs, owners)), staging)
     results = [
         replace(result, rule=WORKPLACE_PREFIX + result.rule)
-        for result in judge(side, rows.tallies, rows.duplicates, accepted_sizes={})
-        if result.rule != SNAPSHOT_SIZE.name
+        for result in judge(side, rows.tallies, rows.duplicates)
     ]
     return Workplaces(str(side.country), inputs.date, rows, results)
 

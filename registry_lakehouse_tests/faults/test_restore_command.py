@@ -58,3 +58,19 @@ def test_a_late_month_and_a_killed_rebuild_end_as_if_it_had_come_in_time(months,
 
     Command(root, rebuild).succeed()
     february.assert_loaded(root)
+
+
+@pytest.mark.parametrize(
+    ("until", "then"), [("WRITE silver/company", "run"), ("removed:landing", "withdraw")]
+)
+def test_a_killed_withdrawal_ends_as_if_the_month_had_never_landed(months, root, until, then):
+    january, february = months
+    february.copy(root, loaded=True)
+    withdraw = ("withdraw", "ee_companies", "--date", "2026-02-04")
+
+    assert Command(root, withdraw, Everything(until=until)).end().was_killed
+    february.assert_whole(root)
+    assert "withdrawal of 2026-02-04 has not ended" in Command(root, ("status",)).succeed().output
+
+    Command(root, withdraw if then == "withdraw" else ("run",)).succeed()
+    january.assert_loaded(root)

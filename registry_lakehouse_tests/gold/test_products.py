@@ -1,5 +1,6 @@
 from registry_lakehouse.gold.product import all_products
 from registry_lakehouse.pipeline import deriving
+from registry_lakehouse.pipeline.gazetteer import gazetteer
 from registry_lakehouse.pipeline.work import writing
 from registry_lakehouse_tests.support.registers import british
 
@@ -19,7 +20,7 @@ def catch_up(workshop):
                 deriving.geocode(work, partition)
                 deriving.gold(work, partition, {p.table.full_name for p in all_products()})
             else:
-                deriving.gazetteer(work)
+                gazetteer(work)
 
 
 def table(workshop, name, *columns):
@@ -65,7 +66,7 @@ def test_a_new_gazetteer_redoes_only_the_newest_months_geocode_and_gold(workshop
     catch_up(workshop)
     land_gazetteer(workshop, "2026-03-01", 57.5)
     with writing(workshop.settings) as work:
-        deriving.gazetteer(work)
+        gazetteer(work)
     assert [(str(task), task.stages) for task in workshop.plan.tasks()] == [
         ("GB 2026-02", ("geocode", "gold")),
         ("site", ("site",)),

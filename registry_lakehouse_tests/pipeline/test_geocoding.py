@@ -10,6 +10,7 @@ from registry_lakehouse.ingest.geocoding.store import Store
 from registry_lakehouse.ingest.geocoding.worker import sweep
 from registry_lakehouse.lake.ledger import Ledger
 from registry_lakehouse.pipeline import deriving, erasing, erasing_units, publishing
+from registry_lakehouse.pipeline.gazetteer import gazetteer
 from registry_lakehouse.pipeline.work import writing
 from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.erasure.searching import holders
@@ -102,7 +103,7 @@ def lake(tmp_path, geocoders):
     lake.land_file("geonames_postal", JAN, *FIXTURES.glob("geonames_postal/*/FR.txt"))
     lake.land_file("geonames_cities", JAN, *FIXTURES.glob("geonames_cities/*/*"))
     with writing(settings) as work:
-        deriving.gazetteer(work)
+        gazetteer(work)
     person = french_owner(PERSON, categorieJuridiqueUniteLegale="1000")
     lake.land(OWNERS, JAN, [*map(french_owner, range(1, 14)), person])
     lake.load(SITES, JAN, list(ROWS.values()))

@@ -1,12 +1,15 @@
 import datetime as dt
 
 import pytest
+from pyspark.sql import functions as F
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.pipeline import loading, recipes
+from registry_lakehouse.pipeline import code_versions, loading
 from registry_lakehouse.pipeline.plan import Partition
 from registry_lakehouse.pipeline.status import source_statuses
+from registry_lakehouse.pipeline.upkeep import maintain
 from registry_lakehouse.pipeline.work import writing
+from registry_lakehouse.registers import ee
 from registry_lakehouse.silver.history import History
 from registry_lakehouse_tests.support.registers import (
     british,
@@ -16,6 +19,7 @@ from registry_lakehouse_tests.support.registers import (
     french_site,
     siret,
 )
+from registry_lakehouse_tests.support.side_files import activity, general_data
 
 EE, CODE = "ee_companies", estonian_code(1)
 JAN, FEB, MAR = "2026-01-04", "2026-02-04", "2026-03-04"
@@ -34,7 +38,7 @@ def status(workshop, source=EE):
 
 
 def change_the_code(monkeypatch):
-    monkeypatch.setattr(recipes, "_code_version", lambda pattern: "another release")
+    monkeypatch.setitem(code_versions.STAGE_VERSIONS, "bronze", 99)
 
 
 def test_several_snapshots_of_one_month_load_in_order(workshop):
@@ -112,35 +116,107 @@ def test_a_side_file_that_comes_late_reloads_the_newest_snapshot(workshop):
     assert workshop.history("company_name") == [(siret(1), "2026-01-02", None, "SOCIETE 1")]
 
 
-def test_a_side_file_serves_its_own_month_and_later_ones(workshop):
-    for date in ("2025-12-02", "2026-01-02", "2026-03-02"):
-        workshop.land("fr_establishments", date, [french_site(1, dateDebut=date)])
-    for date in ("2026-01-01", "2026-01-20", "2026-04-02"):
-        workshop.land("fr_legal_units", date, [french_owner(1, dateDebut=date)])
+def paired(workshop, country="EE"):
     plan = workshop.plan
-    sides = [[str(side.date) for side in plan.side_snapshots(s)] for s in plan.snapshots("FR")]
-    assert sides == [[], ["2026-01-20"], ["2026-01-20"]]
+    return [[str(side.date) for side in plan.side_snapshots(s)] for s in plan.snapshots(country)]
 
 
-def test_new_code_redoes_only_the_newest_snapshot_and_status_notes_the_rest(workshop, monkeypatch):
+def test_a_side_file_serves_from_its_days_of_grace_until_a_nearer_one_comes(workshop):
+    for date in ("2025-12-02", "2026-01-02", "2026-01-22", "2026-03-02"):
+        workshop.land("fr_establishments", date, [french_site(1, dateDebut=date)])
+    for date in ("2025-12-10", "2026-01-09", "2026-01-20", "2026-01-27", "2026-04-02"):
+        workshop.land("fr_legal_units", date, [french_owner(1, dateDebut=date)])
+    assert paired(workshop, "FR") == [[], ["2026-01-09"], ["2026-01-20"], ["2026-01-27"]]
+
+
+def test_each_release_of_a_month_keeps_its_own_side_file(workshop):
+    releases = {"2026-01-10": "03.11", "2026-01-17": "62.10", "2026-01-24": "47.11"}
+    for date, nace in releases.items():
+        workshop.land("ee_activities", date, [general_data(1, activity(nace, nace))])
+        workshop.load(EE, date, [estonian(1), estonian(int(date[-2:]))])
+    versions = workshop.history("nace_code", where=f"business_id = '{CODE}'")
+    assert {since: nace for _, since, _, nace in versions} == releases
+    assert (pending(workshop), status(workshop).notes) == ([], ())
+
+
+def test_a_later_load_fixes_the_pairing_until_a_rebuild(workshop):
+    workshop.load(EE, JAN, named("A"))
+    workshop.load(EE, FEB, named("B"))
+    workshop.load("ee_activities", JAN, [general_data(1, activity("03111", "03.11"))])
+    assert paired(workshop) == [[], [JAN]]
+    assert [version[-1] for version in workshop.history("nace_code")] == [None, "03.11"]
+    assert f"A side file for {JAN} landed after" in " ".join(status(workshop).notes)
+    with writing(workshop.settings) as work:
+        loading.rebuild(work, "EE")
+    assert [version[-1] for version in workshop.history("nace_code")] == ["03.11", "03.11"]
+    assert status(workshop).notes == ()
+
+
+def test_a_correction_is_one_commit(workshop):
+    for date in (JAN, FEB):
+        workshop.load(EE, date, named(f"Wrong in {date}"))
+        version = workshop.table("silver.company").version()
+        workshop.load(EE, date, named(date))
+        assert workshop.table("silver.company").version() == version + 1
+    assert workshop.history("company_name") == [(CODE, JAN, FEB, JAN), (CODE, FEB, None, FEB)]
+
+
+def test_a_mistyped_year_is_answered_with_withdraw_and_no_rebuild_takes_it_in(workshop):
+    rows = [estonian(n, ettevotja_esmakande_kpv="17.11.2025") for n in range(30)]
+    workshop.load(EE, JAN, rows)
+    message = workshop.load(EE, "2025-02-04", rows[::-1]).message
+    assert "30 of 30 were registered after 2025-02-04" in message
+    assert f"withdraw {EE} --date 2025-02-04" in message
+    assert "rebuild" not in message
+    with writing(workshop.settings) as work:
+        loading.rebuild(work, "EE")
+    assert {version[1] for version in workshop.history()} == {JAN}
+
+
+def test_a_new_contract_redoes_only_the_newest_snapshot_and_status_notes_the_rest(workshop):
     workshop.load(EE, JAN, named("A"))
     workshop.load(EE, FEB, named("B"))
     before = workshop.history("company_name")
-    change_the_code(monkeypatch)
+    workshop.change_contract(EE, quality={"abort_rates": {"invalid_id": 0.5}})
     assert pending(workshop) == [FEB]
     workshop.load()
     assert workshop.history("company_name") == before
-    assert len(workshop.rows("bronze.ee_companies")) == 2
     assert f"up to {JAN} were loaded with earlier code" in status(workshop).notes[0]
+    workshop.change_contract(EE, quality={"abort_rates": {"invalid_id": 0.4}})
+    workshop.land(EE, MAR, named("C"))
+    assert pending(workshop) == [MAR]
 
 
-def test_new_code_does_not_redo_a_snapshot_that_a_newer_one_is_about_to_follow(
-    workshop, monkeypatch
-):
+def test_a_sources_version_puts_no_other_country_out_of_date(workshop):
+    workshop.land("gb_companies", JAN, [british(1)])
     workshop.load(EE, JAN, named("A"))
-    workshop.land(EE, FEB, named("B"))
+    workshop.change_contract("gb_companies", version=99)
+    assert (pending(workshop), pending(workshop, "GB")) == ([], [JAN])
+
+
+@pytest.mark.parametrize("is_kept", [True, False])
+def test_code_that_cleans_in_a_new_way_opens_no_version(workshop, monkeypatch, is_kept):
+    def rows(name):
+        return [estonian(1, nimi="Same"), estonian(2, nimi=name)]
+
+    workshop.load(EE, JAN, rows("Before"))
+    workshop.load(EE, FEB, rows("After"))
+    if not is_kept:
+        keeping = workshop.settings.model_copy(
+            update={"keep_landing_months": 1, "keep_bronze_months": 1}
+        )
+        with writing(keeping) as work:
+            maintain(work.plan, work.lake, dt.date(2026, 2, 10))
+    text = ee.text
+    monkeypatch.setattr(ee, "text", lambda c: F.upper(text(c)) if c == "nimi" else text(c))
     change_the_code(monkeypatch)
-    assert pending(workshop) == [FEB]
+    workshop.load(EE, MAR, rows("After")[::-1])
+    assert workshop.history("company_name") == [
+        (CODE, JAN, None, "SAME"),
+        (estonian_code(2), JAN, FEB, "BEFORE" if is_kept else "Before"),
+        (estonian_code(2), FEB, None, "AFTER"),
+    ]
+    assert pending(workshop) == []
 
 
 def test_drift_blocks_a_snapshot_until_its_input_or_the_code_changes(

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.pipeline import loading, recipes
+from registry_lakehouse.pipeline import code_versions, loading
 from registry_lakehouse.pipeline.approval import approve
 from registry_lakehouse.pipeline.restoring import restore
 from registry_lakehouse.pipeline.status import source_statuses
@@ -50,7 +50,7 @@ def test_a_hold_outlasts_a_kill_and_new_code_and_ends_with_a_correction_or_conse
         go_back(workshop, "2026-01-19", hold=True)
     assert f"The restore to {JAN} has not ended" in " ".join(status(workshop).notes)
 
-    monkeypatch.setattr(recipes, "_code_version", lambda pattern: "another release")
+    monkeypatch.setitem(code_versions.STAGE_VERSIONS, "bronze", 99)
     workshop.load()
     assert workshop.history("company_name") == [(CODE, JAN, None, "A")]
     assert workshop.plan.ledger.entries[: len(recorded)] == recorded
@@ -108,8 +108,8 @@ def test_a_rebuild_shows_nothing_before_it_is_complete(workshop, monkeypatch):
     version = workshop.table("silver.company").version()
     merge = History.merge
 
-    def merge_until_march(history, rows, rejected, date, staging):
-        return (fail if date == day(MAR) else merge)(history, rows, rejected, date, staging)
+    def merge_until_march(history, difference):
+        return (fail if difference.date == day(MAR) else merge)(history, difference)
 
     monkeypatch.setattr(History, "merge", merge_until_march)
     with writing(workshop.settings) as work, pytest.raises(OSError):

@@ -171,7 +171,7 @@ def test_rejected_workplaces_are_in_quarantine_and_counted(norway):
 
 
 def test_a_broken_file_of_workplaces_stops_the_load(workshop, monkeypatch):
-    monkeypatch.setattr(rules, "RATES_COUNT_FROM", 2)
+    monkeypatch.setattr(rules, "FEWEST_ROWS", 1)
     workshop.land("no_workplaces", "2026-01-04", WORKPLACES[-2:])
     entry = workshop.load("no_entities", "2026-01-04", ENTITIES)
     assert entry.outcome == "blocked"
@@ -216,7 +216,7 @@ def test_restore_and_rebuild_leave_the_workplaces_of_the_loads_that_stand(worksh
         raise LakehouseError("The replay was cut short.")
 
     with writing(workshop.settings) as work, monkeypatch.context() as patch:
-        patch.setattr(loading, "mask_new_opt_outs", fail)
+        patch.setattr(loading, "apply_opt_outs", fail)
         with pytest.raises(LakehouseError, match="cut short"):
             loading.rebuild(work, "NO")
     assert workplaces(workshop, "company_name", "legal_form_raw") == restored

@@ -13,7 +13,7 @@ from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.orchestration.location import build_definitions
 from registry_lakehouse.orchestration.schedules import build_schedules
 from registry_lakehouse.orchestration.specs import WRITER_POOL
-from registry_lakehouse.pipeline import loading, recipes
+from registry_lakehouse.pipeline import code_versions, loading
 from registry_lakehouse.pipeline.restoring import restore
 from registry_lakehouse.pipeline.retention import expired
 from registry_lakehouse.pipeline.status import source_statuses
@@ -149,7 +149,7 @@ def test_a_rebuild_works_from_what_retention_leaves_or_says_what_it_lacks(worksh
     assert workshop.land(EE, JAN, named("A")).is_new
     rebuild()
     assert len(expiring(keep_landing_months=1)) == 2
-    monkeypatch.setattr(recipes, "_code_version", lambda pattern: "another release")
+    monkeypatch.setitem(code_versions.STAGE_VERSIONS, "bronze", 99)
     rebuild()
 
     expiring(keep_bronze_months=1)

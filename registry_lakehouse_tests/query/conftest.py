@@ -5,6 +5,7 @@ from registry_lakehouse.api import Registry
 from registry_lakehouse.cli import app
 from registry_lakehouse.gold.product import all_products
 from registry_lakehouse.pipeline import deriving
+from registry_lakehouse.pipeline.gazetteer import gazetteer
 from registry_lakehouse.pipeline.plan import Partition
 from registry_lakehouse.pipeline.work import writing
 from registry_lakehouse.settings import Settings
@@ -29,7 +30,7 @@ def registers(tmp_path_factory):
     every_table = [product.table.full_name for product in all_products()]
     of_changes = [name for name in every_table if "company_change" in name]
     with writing(lake.settings) as work:
-        deriving.gazetteer(work)
+        gazetteer(work)
         for day in rows.NORWAY:
             partition = Partition(country="NO", month=day.replace(day=1))
             deriving.geocode(work, partition)

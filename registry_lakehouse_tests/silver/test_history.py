@@ -60,7 +60,7 @@ def test_changes_that_fill_many_batches_are_merged(lake, operation):
         }
         with lake.staging() as staging:
             rows = staging.keep(lake.spark.range(size).withColumns(values))
-            counts = history.merge(rows, rows.limit(0), date, staging)
+            counts = history.merge(history.difference(rows, rows.limit(0), date, staging))
 
     assert counts == {"changed": size}
     versions = history.versions().groupBy(F.col("valid_from").cast("string"), "end_reason").count()

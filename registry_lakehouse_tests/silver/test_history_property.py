@@ -12,7 +12,12 @@ import pytest
 
 from registry_lakehouse.lake.engines import embedded
 from registry_lakehouse.lake.results import small_result
+from registry_lakehouse.pipeline import loading
+from registry_lakehouse.pipeline.restoring import restore
+from registry_lakehouse.pipeline.withdrawing import withdraw
 from registry_lakehouse.pipeline.work import writing
+from registry_lakehouse.silver.guards import GUARDS
+from registry_lakehouse.silver.rules import BITS
 from registry_lakehouse_tests.support.registers import estonian, estonian_code
 
 COMPANIES = 400
@@ -20,6 +25,11 @@ COMPANIES = 400
 NAMES, VAT_NUMBERS, YEARS = ("Kala OÜ", "Mets OÜ"), ("EE100000001", None), (2001, 2002)
 REJECTED = "rejected"
 SHOWN = ("company_name", "vat_number", "registration_date")
+ANYTHING_GOES = {
+    "abort_rates": dict.fromkeys(BITS, 1),
+    "min_share_of_previous": 0,
+    "limits": {guard.name: {"base": 1} for guard in GUARDS},
+}
 
 
 def random_value(chance):
@@ -100,6 +110,7 @@ def assert_one_version_at_a_time(versions):
 def test_history_equals_the_model_after_every_load(workshop, monkeypatch, seed, operation):
     if operation == "WRITE":
         monkeypatch.setattr(embedded, "LARGEST_MERGE_TARGET", 0)
+    workshop.change_contract("ee_companies", quality=ANYTHING_GOES)
     chance = random.Random(seed)
     events = ["next", "next", "next", "repeat", "correction"]
     chance.shuffle(events)
@@ -134,3 +145,50 @@ def test_history_equals_the_model_after_every_load(workshop, monkeypatch, seed, 
             found = small_result(work.history("EE").as_of(date).select("business_id", *SHOWN))
             expected = [(code, *value) for code, value in sorted(state.items())]
             assert sorted(tuple(version.values()) for version in found) == expected
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_history_is_a_replay_of_what_remains_after_any_mistakes(workshop, seed):
+    """Files land under any date, over each other too, and are withdrawn, held and restored."""
+    source, chance = "ee_companies", random.Random(seed)
+    workshop.change_contract(source, quality=ANYTHING_GOES)
+    dates = [dt.date(2025, 1, 1) + dt.timedelta(days) for days in (0, 9, 40, 41, 75, 120)]
+    # For each date, the files that landed under it. The last one counts.
+    landed, held = {}, set()
+    events = ["land", "land", "late", "correct", "correct", "restore", "hold", *["withdraw"] * 3]
+    chance.shuffle(events)
+    for event in ["land", "land", *events]:
+        free = [date for date in dates if date not in landed]
+        later = [date for date in free if date > max(landed, default=dt.date.min)]
+        loaded = sorted(landed.keys() - held)
+        if event in ("land", "late", "correct") or not loaded:
+            choices = {"land": later[:2], "correct": sorted(landed)}.get(event) or free
+            date = chance.choice(choices)
+            rows, said = random_snapshot(chance, {})
+            landed.setdefault(date, []).append(said)
+            held.discard(date)
+            workshop.load(source, str(date), rows)
+            if loaded and date < loaded[-1]:
+                with writing(workshop.settings) as work:
+                    loading.rebuild(work, "EE")
+        elif event == "withdraw":
+            date = chance.choice(loaded)
+            with writing(workshop.settings) as work:
+                withdraw(work, source, date)
+            landed[date].pop()
+            landed = {date: files for date, files in landed.items() if files}
+        else:
+            date = chance.choice(loaded)
+            with writing(workshop.settings) as work:
+                restore(work, "EE", date, hold=event == "hold")
+            after = {other for other in landed if other > date}
+            held = held | after if event == "hold" else held - after
+        workshop.load()
+
+        remaining = {date: landed[date][-1] for date in sorted(landed.keys() - held)}
+        versions, _ = model_versions(model_states(remaining))
+        assert workshop.history("end_reason", *SHOWN) == [
+            (code, str(since), until and str(until), *rest)
+            for code, since, until, *rest in versions
+        ], event
+        assert [load.snapshot_date for load in workshop.plan.accepted("EE")] == list(remaining)

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from registry_lakehouse.pipeline.approval import approve
-from registry_lakehouse.silver.rules import BITS, judge
+from registry_lakehouse.silver.rules import BITS, ROW_RULES, judge
 from registry_lakehouse_tests.support.registers import british, estonian, estonian_code
 
 EE = "ee_companies"
@@ -16,31 +16,25 @@ def firms(count, **fields):
     return [estonian(number, **fields) for number in range(count)]
 
 
-def aborting(contract, tally, duplicates=0, previous=None):
-    sizes = {dt.date(2025, 12, 4): previous} if previous else {}
-    return [r.rule for r in judge(contract, {DAY: tally}, {DAY: duplicates}, sizes) if r.aborts]
+def aborting(contract, tally, duplicates=0):
+    return [r.rule for r in judge(contract, {DAY: tally}, {DAY: duplicates}) if r.aborts]
 
 
-@pytest.mark.parametrize(
-    "rule",
-    [
-        "malformed_record",
-        "invalid_id",
-        "unparseable_date",
-        "unknown_status",
-        "unknown_activity_scheme",
-    ],
-)
-def test_a_rule_aborts_above_one_percent_of_a_thousand_rows(contracts, rule):
-    assert aborting(contracts[EE], {0: 990, BITS[rule]: 10}) == []
-    assert aborting(contracts[EE], {0: 989, BITS[rule]: 11}) == [rule]
-    assert aborting(contracts[EE], {0: 499, BITS[rule]: 500}) == []
+@pytest.mark.parametrize("rule", ROW_RULES, ids=lambda rule: rule.name)
+def test_every_rule_aborts_above_its_rate_once_twenty_rows_break_it(contracts, rule):
+    contract, bit = contracts["gb_companies"], BITS[rule.name]
+    most = round(10_000 * rule.abort_rate)
+    assert aborting(contract, {0: 10_000 - most, bit: most}) == []
+    assert aborting(contract, {0: 9_999 - most, bit: most + 1}) == [rule.name]
+    assert aborting(contract, {bit: 19}) == []
+    assert aborting(contract, {bit: 20}) == [rule.name]
 
 
-def test_a_snapshot_must_reach_80_percent_without_counting_duplicates(contracts):
-    assert aborting(contracts[EE], {0: 80}, previous=100) == []
-    assert aborting(contracts[EE], {0: 79}, previous=100) == ["snapshot_size"]
-    assert aborting(contracts[EE], {0: 100}, duplicates=21, previous=100) == ["snapshot_size"]
+def test_a_snapshot_must_reach_80_percent_without_counting_duplicates(workshop):
+    workshop.load(EE, JAN, firms(10))
+    blocked = workshop.load(EE, FEB, [*firms(7), *firms(3)])
+    assert "snapshot_size: 7 rows for 2026-02-04, against 10" in blocked.message
+    assert workshop.load(EE, FEB, firms(8)).outcome == "done"
 
 
 def test_errors_go_to_quarantine_and_warnings_load_and_are_tallied(workshop):

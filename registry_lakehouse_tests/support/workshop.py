@@ -1,17 +1,33 @@
 """A lake that a test fills and reads, through the real stages but without Dagster."""
 
 import datetime as dt
+import json
+import tempfile
+from functools import partial
+from pathlib import Path
 
 from registry_lakehouse.contracts import load_contracts
+from registry_lakehouse.gold.product import all_products
 from registry_lakehouse.ingest.landing import land
 from registry_lakehouse.ingest.snapshots import all_snapshots
 from registry_lakehouse.lake.delta import open_table
 from registry_lakehouse.lake.ops import read_rows
 from registry_lakehouse.lake.tables import Table
-from registry_lakehouse.pipeline import loading
+from registry_lakehouse.pipeline import deriving, linking, loading, publishing
+from registry_lakehouse.pipeline.gazetteer import gazetteer
 from registry_lakehouse.pipeline.plan import Plan
 from registry_lakehouse.pipeline.work import writing
 from registry_lakehouse_tests.support.registers import write_file
+
+_STAGES = {
+    "gazetteer": gazetteer,
+    "bronze": loading.bronze,
+    "silver": loading.silver,
+    "geocode": deriving.geocode,
+    "gold": partial(deriving.gold, tables=[p.table.full_name for p in all_products()]),
+    "links": linking.links,
+    "site": publishing.site,
+}
 
 
 class Workshop:
@@ -30,11 +46,18 @@ class Workshop:
         path = write_file(self.folder / f"{source}.{contract.file.kind}", source, rows)
         return self.land_file(source, date, path)
 
-    def land_file(self, source, date, path):
+    def land_file(self, source, date, *paths):
         contract, day = load_contracts()[source], dt.date.fromisoformat(date)
         landed = all_snapshots(self.settings.root_path)
         synthetic = self.synthetic or any(snapshot.manifest.synthetic for snapshot in landed)
-        return land(self.settings, contract, [path], day, allow_smaller=True, synthetic=synthetic)
+        return land(self.settings, contract, paths, day, allow_smaller=True, synthetic=synthetic)
+
+    def change_contract(self, source, **fields):
+        """From here on, the lake has its own copy of the contract with these fields."""
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        contract = load_contracts()[source].model_dump(mode="json", exclude={"source"})
+        (folder / f"{source}.yml").write_text(json.dumps(contract | fields))
+        self.settings = self.settings.model_copy(update={"contracts": folder})
 
     def load(self, source=None, date=None, rows=None):
         """Land the rows, if any, take what is due through silver, and give the last entry."""
@@ -45,7 +68,17 @@ class Workshop:
                 if "silver" in task.stages:
                     loading.bronze(work, task.partition)
                     loading.silver(work, task.partition)
-            return work.plan.ledger.entries[-1]
+            return next(reversed(work.plan.ledger.entries), None)
+
+    def run(self):
+        """Do all that is due, the site included."""
+        with writing(self.settings) as work:
+            while tasks := work.plan.tasks():
+                partition = tasks[0].partition
+                for stage in tasks[0].stages:
+                    _STAGES[stage](work, *filter(None, [partition]))
+                    if stage == "silver" and not work.plan.last_accepted_in(partition):
+                        break
 
     def rows(self, table, where="true"):
         layer, name = table.split(".")

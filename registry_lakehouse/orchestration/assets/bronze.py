@@ -11,7 +11,7 @@ from registry_lakehouse.orchestration.assets.landing import landing_key
 from registry_lakehouse.orchestration.partitions import partition_of
 from registry_lakehouse.orchestration.resources import Lakehouse
 from registry_lakehouse.pipeline import loading
-from registry_lakehouse.pipeline.recipes import digest
+from registry_lakehouse.pipeline.code_versions import digest
 
 KEY = dg.AssetKey(["bronze", "registers"])
 _CHECK = "file_matches_contract"

@@ -10,10 +10,12 @@ from registry_lakehouse.orchestration.assets.silver import COMPANY, WORKPLACE_KE
 from registry_lakehouse.orchestration.partitions import partition_of
 from registry_lakehouse.orchestration.resources import Lakehouse
 from registry_lakehouse.pipeline import deriving
+from registry_lakehouse.pipeline.gazetteer import gazetteer as build_gazetteer
 from registry_lakehouse.pipeline.status import missing_gazetteer
 
 LOCATION_KEY = specs.asset_key(LOCATION)
 _GAZETTEER_KEYS = [specs.asset_key(table) for table in GAZETTEER_TABLES]
+_FILES_CHECK = "files_pass_the_guards"
 _CHECK = "most_locations_are_placed"
 # Low, because foreign and abandoned addresses are distinct locations too.
 _LEAST_SHARE_PLACED = 0.5
@@ -21,15 +23,24 @@ _LEAST_SHARE_PLACED = 0.5
 
 def gazetteer_assets(contracts: Contracts) -> dg.AssetsDefinition:
     files = [landing_key(contract.source) for contract in contracts.references]
+    description = "GeoNames' files can be read, and resemble the last accepted ones."
 
     @dg.multi_asset(
         specs=[specs.table_spec(table, "gazetteer", files, None) for table in GAZETTEER_TABLES],
+        check_specs=[specs.check_spec(_FILES_CHECK, _GAZETTEER_KEYS[0], description, None)],
         can_subset=True,
         pool=specs.WRITER_POOL,
     )
     def gazetteer(context: dg.AssetExecutionContext, lakehouse: Lakehouse) -> Iterator[specs.Event]:
         with lakehouse.writing(context) as work:
-            entry = deriving.gazetteer(work)
+            entry = build_gazetteer(work)
+            check = dg.AssetCheckResult(
+                asset_key=_GAZETTEER_KEYS[0],
+                check_name=_FILES_CHECK,
+                passed=entry.outcome == "done",
+                description=entry.message,
+            )
+            yield from specs.selected(context, [check])
             specs.stop_if_blocked(entry)
             events = (
                 specs.materialised(work.plan, specs.asset_key(t), entry, entry.details[t.full_name])

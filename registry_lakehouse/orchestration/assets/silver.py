@@ -14,12 +14,14 @@ from registry_lakehouse.orchestration.resources import Lakehouse
 from registry_lakehouse.pipeline import loading
 from registry_lakehouse.pipeline.catalog import silver_tables
 from registry_lakehouse.pipeline.plan import Plan
+from registry_lakehouse.silver.guards import GUARDS, Guard, guard_of
 from registry_lakehouse.silver.history import CHANGES
 from registry_lakehouse.silver.rules import RULES, WORKPLACE_PREFIX, Rule
 from registry_lakehouse.silver.tables import ACTIVITY_LABEL, QUALITY_RESULTS, QUARANTINE, WORKPLACE
 
 COMPANY = dg.AssetKey(["silver", "company"])
 WORKPLACE_KEY = specs.asset_key(WORKPLACE)
+_CHECKS: tuple[Rule | Guard, ...] = (*RULES, *GUARDS)
 _WORKPLACE_CHECK = "workplaces_pass_the_rules"
 
 
@@ -35,7 +37,7 @@ def silver_assets(contracts: Contracts, partitions: specs.Partitions) -> dg.Asse
             for table in silver_tables(contracts)
         ],
         check_specs=[
-            *(specs.check_spec(r.name, COMPANY, r.description, partitions) for r in RULES),
+            *(specs.check_spec(r.name, COMPANY, r.description, partitions) for r in _CHECKS),
             specs.check_spec(
                 _WORKPLACE_CHECK,
                 WORKPLACE_KEY,
@@ -85,33 +87,37 @@ def _events(plan: Plan, load: Entry) -> Iterator[specs.Event]:
     results = read_rows(plan.settings.root_path, QUALITY_RESULTS, of_load)
     # A file that could not be read was never checked.
     if results:
-        yield from (_check(rule, [r for r in results if r["rule"] == rule.name]) for rule in RULES)
-        yield _workplace_check([r for r in results if r["rule"].startswith(WORKPLACE_PREFIX)])
+        for check in _CHECKS:
+            own = [result for result in results if guard_of(result["rule"]) == check.name]
+            yield _check(COMPANY, check.name, own, load)
+        own = [result for result in results if result["rule"].startswith(WORKPLACE_PREFIX)]
+        yield _check(WORKPLACE_KEY, _WORKPLACE_CHECK, own, load)
 
 
-def _workplace_check(results: list[dict[str, Any]]) -> dg.AssetCheckResult:
-    return dg.AssetCheckResult(
-        asset_key=WORKPLACE_KEY,
-        check_name=_WORKPLACE_CHECK,
-        passed=not any(result["aborts"] for result in results),
-        severity=dg.AssetCheckSeverity.ERROR,
-        metadata={result["rule"]: result["failed_rows"] for result in results},
-    )
-
-
-def _check(rule: Rule, results: list[dict[str, Any]]) -> dg.AssetCheckResult:
-    """Real files always have a few bad rows, so a check fails only past its abort rate."""
-    failed = sum(result["failed_rows"] for result in results)
+def _check(
+    asset: dg.AssetKey, name: str, results: list[dict[str, Any]], load: Entry
+) -> dg.AssetCheckResult:
+    """Real files always have a few bad rows, so a check fails only past its limit."""
     aborts = any(result["aborts"] for result in results)
+    metadata: dict[str, Any] = {}
+    if alike := [result for result in results if result["rule"] == name]:
+        metadata = {key: alike[-1][key] for key in ("level", "abort_rate")}
+        metadata |= {key: sum(r[key] for r in alike) for key in ("failed_rows", "checked_rows")}
+    # One for each column or side file.
+    for result in results:
+        if result["rule"] != name and (result["failed_rows"] or result["rule"] not in metadata):
+            metadata[result["rule"]] = (
+                f"{result['failed_rows']:,} of {result['checked_rows']:,} "
+                f"(the limit is {result['abort_rate']})"
+            )
+    description = None if results else "There was nothing to compare."
+    if aborts:
+        description = load.message or "It is past its limit, and was accepted all the same."
     return dg.AssetCheckResult(
-        asset_key=COMPANY,
-        check_name=rule.name,
+        asset_key=asset,
+        check_name=name,
         passed=not aborts,
         severity=dg.AssetCheckSeverity.ERROR,
-        metadata={
-            "level": rule.level,
-            "failed_rows": failed,
-            "checked_rows": sum(result["checked_rows"] for result in results),
-            "abort_rate": results[0]["abort_rate"] if results else None,
-        },
+        description=description,
+        metadata=metadata,
     )

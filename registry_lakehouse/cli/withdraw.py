@@ -1,0 +1,40 @@
+"""The `withdraw` command."""
+
+import datetime as dt
+from typing import Annotated
+
+import typer
+
+from registry_lakehouse.cli.console import progress, tell
+from registry_lakehouse.cli.operating import plan_of_a_lake
+from registry_lakehouse.settings import load_settings
+
+commands = typer.Typer()
+
+
+@commands.command()
+def withdraw(
+    source: Annotated[str, typer.Argument(help="A source id, as `status` lists them.")],
+    date: Annotated[
+        dt.datetime,
+        typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="The snapshot's date."),
+    ],
+) -> None:
+    """Take a landed snapshot back, as if it had never landed. Its files are set aside."""
+    from registry_lakehouse.cli.catching_up import catch_up
+    from registry_lakehouse.pipeline import withdrawing
+    from registry_lakehouse.pipeline.lock import writer_lock
+    from registry_lakehouse.pipeline.plan import Plan
+    from registry_lakehouse.pipeline.work import writing
+
+    settings, day = load_settings(), date.date()
+    country = plan_of_a_lake(settings).contracts[source].country
+    with writer_lock(settings, on_wait=tell):
+        with progress("withdraw"), writing(settings) as work:
+            withdrawn = withdrawing.withdraw(work, source, day)
+        print(f"{source} of {day} is withdrawn. Its files stay in {withdrawn.folder}.")
+        if withdrawn.uncovers:
+            print("The file that it had replaced is the snapshot of that date again.")
+        countries = [country] if country else []
+        if Plan(settings).tasks(countries):
+            catch_up(settings, countries, mention_blocks=False)

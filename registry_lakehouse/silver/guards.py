@@ -1,0 +1,166 @@
+"""The guards against a wrong snapshot: their limits, and their verdict on what was counted."""
+
+import datetime as dt
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from registry_lakehouse.contracts import Contract, Limit
+from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.lake.predicates import matching
+from registry_lakehouse.silver.rules import FEWEST_ROWS, SNAPSHOT_SIZE, RuleResult
+
+
+@dataclass(frozen=True)
+class Guard:
+    name: str
+    limit: Limit
+    description: str
+
+
+UNITS_LEFT = Guard(
+    "units_left",
+    Limit(base=0.03, per_month=0.02),
+    "Too many of the last snapshot's units are gone.",
+)
+VALUES_LOST = Guard(
+    "values_lost",
+    Limit(base=0.1, per_month=0.02),
+    "A column's filled share fell by too much of what it was.",
+)
+VALUES_CHANGED = Guard(
+    "values_changed",
+    Limit(base=0.1, per_month=0.02),
+    "Too many of the units that have a value in both snapshots have another one.",
+)
+GOES_BACK = Guard(
+    "goes_back_in_time",
+    Limit(base=0.5),
+    "The last snapshot's new units vanish, and those that it lost return.",
+)
+FUTURE_REGISTRATIONS = Guard(
+    "future_registrations",
+    Limit(base=0.005),
+    "Too many units were registered after the snapshot's date.",
+)
+GUARDS = (UNITS_LEFT, VALUES_LOST, VALUES_CHANGED, GOES_BACK, FUTURE_REGISTRATIONS)
+
+# Publishers reword, renumber, recode or survey these for everyone at once. A wrong file shows in
+# the attributes that they are read into, or that stand beside them.
+CHANGE_WHOLESALE = (
+    "legal_form_raw",
+    "status_raw",
+    "activity_scheme",
+    "nace_code",
+    "nace_revision",
+    "nace_section",
+    "employees_min",
+    "employees_max",
+    "municipality_code",
+    "grid_x_cm",
+    "grid_y_cm",
+    "grid_epsg",
+)
+
+_DAYS_A_MONTH = 365.25 / 12
+# A small register gains and loses few units in a month, and their all turning back is no chance.
+_FEWEST_UNDONE = 10
+
+
+def guard_of(rule: str) -> str:
+    """`values_lost`, for a result named `no_workplaces:values_lost.navn`."""
+    return rule.rpartition(":")[2].partition(".")[0]
+
+
+def results_of_reference(source: str, date: dt.date) -> str:
+    """Selects a reference file's rows of `ops.quality_results`."""
+    return f"country_code IS NULL AND {matching(snapshot_date=date)} AND rule LIKE '{source}%'"
+
+
+def check_limits(contract: Contract, columns: Collection[str]) -> None:
+    known = [guard.name for guard in GUARDS]
+    of_columns = [f"{g.name}.{c}" for g in (VALUES_LOST, VALUES_CHANGED) for c in columns]
+    if unknown := sorted(set(contract.quality.limits) - {*known, *of_columns}):
+        raise LakehouseError(
+            f"The contract {contract.source} sets a limit for {', '.join(unknown)}, which is no "
+            f"guard. Choose from: {', '.join(known)}, or {of_columns[0]} and its like."
+        )
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Judges one source's rows for `date` against those that it had on `since`."""
+
+    contract: Contract
+    date: dt.date
+    since: dt.date
+    # Before each result's name, for all but a register's own rows.
+    prefix: str = ""
+
+    def size(self, rows: int, previous: int, *, fewest: int = 1) -> RuleResult:
+        """With fewer than `fewest` rows missing it only fails when all are."""
+        least = self.contract.quality.min_share_of_previous
+        limit = min(max(round(1 - least, 6), self._limit(UNITS_LEFT)), 1)
+        missing = max(previous - rows, 0)
+        figures = (
+            f"{rows:,} rows for {self.date}, against {previous:,} for {self.since} "
+            f"(at least {1 - limit:.0%} are needed)"
+        )
+        aborts = missing > limit * previous and missing >= min(fewest, previous)
+        rule = self.prefix + SNAPSHOT_SIZE.name
+        return RuleResult(self.date, rule, "error", missing, previous, limit, aborts, figures)
+
+    def differences(
+        self, counts: Mapping[str, int], columns: Mapping[str, str]
+    ) -> list[RuleResult]:
+        """`columns` maps the name that a contract uses to the one that was counted."""
+        old, new = counts["old"], counts["new"]
+        if not (old and new):
+            return []
+        results = [self._result(UNITS_LEFT, counts["left"], old, f"units of {self.since} are gone")]
+        for name, column in columns.items():
+            had, has = counts[f"old.{column}"], counts[f"new.{column}"]
+            if expected := round(had * new / old):
+                fell = f"values are gone: {has / new:.0%} are filled, down from {had / old:.0%}"
+                lost = max(expected - has, 0)
+                results.append(self._result(VALUES_LOST, lost, expected, fell, name))
+            if both := counts[f"both.{column}"]:
+                changed, differ = counts[f"changed.{column}"], f"differ from {self.since}"
+                results.append(self._result(VALUES_CHANGED, changed, both, differ, name))
+        return results
+
+    def direction(self, arrived: int, vanished: int, left: int, returned: int) -> RuleResult:
+        """Of the units that `arrived` and `left` on `since`, so many `vanished` and `returned`."""
+        limit = self._limit(GOES_BACK)
+        # Leavers alone also return when a whole file follows one that lacked some rows.
+        aborts = (
+            vanished > limit * arrived
+            and (returned > limit * left or not left)
+            and vanished + returned >= _FEWEST_UNDONE
+        )
+        figures = (
+            f"{vanished:,} of the {arrived:,} units that were new on {self.since} are gone, and "
+            f"{returned:,} of the {left:,} that had left are back, as in an older file"
+        )
+        undone, moved = vanished + returned, arrived + left
+        return RuleResult(self.date, GOES_BACK.name, "error", undone, moved, limit, aborts, figures)
+
+    def registrations(self, later: int, rows: int) -> RuleResult:
+        return self._result(FUTURE_REGISTRATIONS, later, rows, f"were registered after {self.date}")
+
+    def _result(
+        self, guard: Guard, failed: int, checked: int, what: str, column: str | None = None
+    ) -> RuleResult:
+        limit = self._limit(guard, column)
+        rule = self.prefix + guard.name + (f".{column}" if column else "")
+        aborts = failed >= FEWEST_ROWS and failed > limit * checked
+        figures = f"{failed:,} of {checked:,} {what} (the limit is {limit:.1%})"
+        return RuleResult(self.date, rule, "error", failed, checked, limit, aborts, figures)
+
+    def _limit(self, guard: Guard, column: str | None = None) -> float:
+        limits = self.contract.quality.limits
+        general = limits.get(guard.name, guard.limit)
+        if guard == VALUES_CHANGED and column in CHANGE_WHOLESALE:
+            general = Limit(base=1)
+        limit = limits.get(f"{guard.name}.{column}", general)
+        months = abs((self.date - self.since).days) / _DAYS_A_MONTH
+        return min(round(limit.base + limit.per_month * months, 4), 1)

@@ -1,0 +1,168 @@
+"""Comparing a snapshot with the last accepted one, for the guards to judge."""
+
+import datetime as dt
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import partial, reduce
+from itertools import pairwise
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from registry_lakehouse.bronze.columns import CORRUPT_RECORD, column_name
+from registry_lakehouse.bronze.tables import bronze_table
+from registry_lakehouse.contracts import Contract
+from registry_lakehouse.ingest.snapshots import date_of
+from registry_lakehouse.lake.lake import Lake
+from registry_lakehouse.lake.predicates import matching
+from registry_lakehouse.lake.results import small_result
+from registry_lakehouse.lake.threads import together
+from registry_lakehouse.silver.comparison import compare, count_values, with_unchanged
+from registry_lakehouse.silver.guards import Judge, check_limits
+from registry_lakehouse.silver.history import Difference, History
+from registry_lakehouse.silver.rules import FEWEST_ROWS, RuleResult
+from registry_lakehouse.silver.sorting import SortedRows
+from registry_lakehouse.silver.tables import ATTRIBUTES
+
+_ID = "business_id"
+_COLUMNS = [column.name for column in ATTRIBUTES if column.name not in (_ID, "grain")]
+_NAMES = {name: name for name in _COLUMNS}
+# A recoding gives every unit another code, and says so in its scheme.
+_RECODED = {"activity_code": "activity_scheme"}
+_compare_units = partial(compare, key=_ID, columns=_COLUMNS, unless=_RECODED)
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The accepted load that a snapshot is compared with.
+
+    That is the one before it, so that a correction need not resemble the file that it corrects.
+    Only a first snapshot's correction is compared with the file that it replaces.
+    """
+
+    date: dt.date
+    is_first: bool
+    # Every date that history describes. A file of many years gives several.
+    dates: Collection[dt.date]
+    side_snapshots: Mapping[str, str]
+
+
+def check_registrations(contract: Contract, date: dt.date, rows: DataFrame) -> RuleResult:
+    later = F.count(F.when(F.col("registration_date") > F.lit(date), 1)).alias("later")
+    (row,) = small_result(rows.agg(later, F.count("registration_date").alias("dated")))
+    return Judge(contract, date, date).registrations(row["later"], row["dated"])
+
+
+def check_snapshot(
+    contract: Contract,
+    history: History,
+    rows: SortedRows,
+    difference: Difference,
+    baseline: Baseline,
+) -> list[RuleResult]:
+    check_limits(contract, _COLUMNS)
+    judge = Judge(contract, difference.date, baseline.date)
+    old = history.as_of(baseline.date)
+    if difference.closes is None:
+        (counts,) = _compare_units(old, rows.valid).values()
+        previous = counts["old"]
+    else:
+        ended = old.join(difference.closes.select(F.col("closes").alias(_ID)), _ID, "left_semi")
+        differing, whole, previous = together(
+            lambda: _compare_units(ended, difference.opens)[None],
+            partial(count_values, rows.valid, _COLUMNS),
+            old.count,
+        )
+        counts = with_unchanged(differing, whole, _COLUMNS)
+    results = [judge.size(rows.size(judge.date), previous), *judge.differences(counts, _NAMES)]
+    if difference.closes is not None and counts["left"]:
+        results.append(judge.direction(*_undone(history, difference, baseline)))
+    return results
+
+
+def _undone(history: History, difference: Difference, baseline: Baseline) -> list[int]:
+    """The baseline's new units and those of them that go; its leavers and those that return."""
+    assert difference.closes is not None
+    units, day = history.as_of(baseline.date), F.lit(baseline.date)
+    ended = history.versions().where(F.col("valid_to") == day)
+    if baseline.is_first:
+        # Every unit is new in a first snapshot, so the register's own date must tell.
+        arrived = units.where(F.col("registration_date") > F.date_sub(day, 31))
+    else:
+        arrived = units.where(F.col("valid_from") == day).join(ended.select(_ID), _ID, "left_anti")
+    going = difference.closes.where(F.col("change") == "left").select(F.col("closes").alias(_ID))
+    counts = []
+    for moved, back in (
+        (arrived, going),
+        (ended.where(F.col("end_reason") == "left"), difference.opens),
+    ):
+        marked = moved.select(_ID).join(back.select(_ID, F.lit(True).alias("back")), _ID, "left")
+        (row,) = small_result(marked.agg(F.count("*").alias("all"), F.count("back").alias("back")))
+        counts += [row["all"], row["back"]]
+    return counts
+
+
+def check_years(
+    contract: Contract, history: History, rows: SortedRows, date: dt.date, baseline: Baseline | None
+) -> list[RuleResult]:
+    """Each year against history's copy of it, and a new year against the one before it."""
+    check_limits(contract, _COLUMNS)
+    years = sorted(rows.tallies)
+    if baseline is None:
+        pairs = pairwise(years)
+        return [Judge(contract, b, a).size(rows.size(b), rows.size(a)) for a, b in pairs]
+    judges, olds = {}, []
+    for before, year in zip([None, *years], years, strict=False):
+        if year in baseline.dates:
+            judges[year] = Judge(contract, date, baseline.date)
+            old = history.as_of(year)
+        elif before:
+            judges[year] = Judge(contract, year, before)
+            old = rows.valid.where(F.col("valid_from") == F.lit(before))
+        else:
+            continue
+        olds.append(old.select(_ID, *_COLUMNS, F.lit(year).alias("valid_from")))
+    if not olds:
+        return []
+    counts = _compare_units(reduce(DataFrame.unionByName, olds), rows.valid, by="valid_from")
+    return [
+        result.for_year(year)
+        for year, judge in judges.items()
+        if year in counts
+        for result in (
+            judge.size(rows.size(year), counts[year]["old"]),
+            *judge.differences(counts[year], _NAMES),
+        )
+    ]
+
+
+def check_file(
+    lake: Lake, contract: Contract, snapshot: str, accepted: str, groups: Collection[str] = ()
+) -> list[RuleResult]:
+    """A side or reference file's bronze rows, against those of the `accepted` snapshot.
+
+    Where the contract has a `group_column`, each of `groups` is judged by itself.
+    """
+    quality = contract.quality
+    names = {c: column_name(c) for c in quality.compared_columns or contract.layout.columns}
+    check_limits(contract, names)
+    columns, by = list(names.values()), quality.group_column and column_name(quality.group_column)
+    keys = [contract.identifier.column] if contract.identifier else quality.key_columns
+    key = F.concat_ws("\t", *map(column_name, keys or contract.layout.columns)).alias("_key")
+
+    def units(snapshot_id: str) -> DataFrame:
+        where = f"{matching(_snapshot=snapshot_id)} AND {CORRUPT_RECORD} IS NULL"
+        rows = lake.read(bronze_table(contract)).where(where)
+        if contract.identifier:
+            return rows.select(key, *columns, *([by] if by else []))
+        # A postcode has a row for each of its places.
+        grouped = rows.where(F.col(by).isin(*groups)).groupBy(key, by) if by else rows.groupBy(key)
+        return grouped.agg(*(F.max(column).alias(column) for column in columns))
+
+    date, since = date_of(snapshot), date_of(accepted)
+    results = []
+    for group, counts in compare(units(accepted), units(snapshot), "_key", columns, by=by).items():
+        judge = Judge(contract, date, since, f"{contract.source}{f'/{group}' if by else ''}:")
+        size = judge.size(counts["new"], counts["old"], fewest=FEWEST_ROWS if by else 1)
+        results += [size, *judge.differences(counts, names)]
+    return results
