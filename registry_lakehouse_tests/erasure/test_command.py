@@ -1,3 +1,4 @@
+import datetime as dt
 import sys
 
 import pytest
@@ -6,6 +7,7 @@ from typer.testing import CliRunner
 from registry_lakehouse.cli import app, catching_up
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.pipeline.erasing_units import lift
+from registry_lakehouse.pipeline.withdrawing import withdraw
 from registry_lakehouse.pipeline.work import writing
 from registry_lakehouse_tests.erasure.test_erasing import erase, traces
 from registry_lakehouse_tests.support.contents import files
@@ -98,3 +100,14 @@ def test_lifting_a_last_site_lifts_its_owner_but_not_an_owner_that_was_erased_it
             lift(work, "FR", [siret(2)])
         lift(work, "FR", [siret(1)])
     assert [row["scope"] for row in workshop.rows("ops.erasures")] == ["entity"]
+
+
+def test_a_lifted_id_gets_its_past_back_from_a_file_that_is_landed_again(workshop):
+    workshop.load(EE, JAN, ROWS)
+    history = workshop.history("company_name")
+    erase(workshop, "EE", COMPANY)
+    with writing(workshop.settings) as work:
+        lift(work, "EE", [COMPANY])
+        withdraw(work, EE, dt.date.fromisoformat(JAN))
+    workshop.load(EE, JAN, ROWS)
+    assert workshop.history("company_name") == history
