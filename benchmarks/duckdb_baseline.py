@@ -32,7 +32,7 @@ _TYPES = {
     "VARCHAR": "country_code business_id legal_entity_id grain company_name previous_names "
     "legal_form legal_form_raw status status_raw activity_code activity_scheme nace_code "
     "nace_revision nace_section vat_number address_line locality postal_code city county "
-    "municipality_code address_country home_country home_register_id",
+    "municipality_code address_country home_country home_register_id legal_entity_status",
     "BOOLEAN": "is_head_office is_natural_person is_opted_out is_dormant is_facing_strike_off "
     "is_foreign_address",
     "DATE": "registration_date closure_date",

@@ -86,6 +86,7 @@ _FETCHED = schema_of(ASKED, *dict.fromkeys([*_FACTS, *RANKED_BY, *COMPARED, "end
 # What else a timeline tells of, unless the named event already does.
 _LESSER = {
     "status_raw": ("status_changed",),
+    "legal_form_raw": ("form_changed",),
     "activity_code": ("activity_changed", "reclassified"),
     "employees_min": (),
     "is_dormant": (),
