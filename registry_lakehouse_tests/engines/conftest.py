@@ -1,11 +1,14 @@
 import os
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from registry_lakehouse import synthetic
 from registry_lakehouse.cli.demo import DEMO_MONTHS, DEMO_SCALE, DEMO_SEED
-from registry_lakehouse_tests.engines.lakes import Cli, by_month, only
+from registry_lakehouse_tests.engines.lakes import Cli, only
 from registry_lakehouse_tests.engines.servers import connect_server
 
 for name in [name for name in os.environ if name.startswith(("DATABRICKS_", "SPARK_REMOTE"))]:
@@ -30,20 +33,47 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def releases(tmp_path_factory):
-    """The demo's."""
+    """The demo's, at a quarter of its size and with four of Navarra's years."""
     folder = tmp_path_factory.mktemp("releases")
-    return synthetic.generate(folder, scale=DEMO_SCALE, months=DEMO_MONTHS, seed=DEMO_SEED)
+    made = synthetic.generate(folder, scale=DEMO_SCALE / 4, months=DEMO_MONTHS, seed=DEMO_SEED)
+    (navarra,) = only(made, ["es_navarra"])
+    header, *lines = navarra.files[0].read_bytes().splitlines(keepends=True)
+    # Each year is a merge. Each of these is written in a way of its own.
+    of_years = re.compile(rb"\d+,(2020|2021|2022|%d)\b" % navarra.date.year)
+    navarra.files[0].write_bytes(b"".join([header, *filter(of_years.match, lines)]))
+    return made
 
 
 @pytest.fixture(scope="session")
 def estonia(releases):
-    """Two months of one small register, and the gazetteer's files."""
-    first, second, *_ = by_month(only(releases, ("geonames_postal", "ee_companies")))
-    return first + second
+    """Postal codes, and two snapshots of one small register. One month holds both, for one gold."""
+    first, second, _ = only(releases, ["ee_companies"])
+    start, end = second.date.replace(day=1), second.date.replace(day=28)
+    return [
+        *only(releases, ["geonames_postal"]),
+        replace(only(releases, ["ee_activities"])[0], date=start),
+        replace(first, date=start),
+        replace(second, date=end),
+    ]
 
 
 @pytest.fixture(scope="session")
-def estonia_on_embedded(tmp_path_factory, estonia):
-    lake = Cli(tmp_path_factory.mktemp("estonia")).land(estonia)
-    lake("run")
+def shared_lake(tmp_path_factory, worker_id):
+    """A lake to read only, which the first worker that asks for it fills."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder if worker_id == "master" else folder.parent
+
+    def lake(name, fill):
+        root, mark = folder / name, folder / f"{name}.filled"
+        with FileLock(folder / f"{name}.lock"):
+            if not mark.exists():
+                fill(Cli(root))
+                mark.touch()
+        return Cli(root)
+
     return lake
+
+
+@pytest.fixture(scope="session")
+def estonia_on_embedded(shared_lake, estonia):
+    return shared_lake("estonia", lambda lake: lake.land(estonia)("run"))

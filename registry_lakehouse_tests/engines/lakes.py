@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,6 +16,7 @@ from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.lake.delta import open_table
 from registry_lakehouse.pipeline.catalog import model_tables
 from registry_lakehouse.settings import ENV_PREFIX, Settings
+from registry_lakehouse_tests.support.forks import run_forked
 
 # Sums run in another order, and sines come from another library. This is about a millimetre.
 _TOLERANCE = 1e-8
@@ -22,7 +24,15 @@ _TOLERANCE = 1e-8
 _EVERY_LAKE = {
     "privacy_key": "the same for every lake",
     "geocode_maaamet_url": "http://127.0.0.1/unused",
+    "geocode_kartverket_url": "http://127.0.0.1/unused",
+    "geocode_geoplateforme_url": "http://127.0.0.1/unused",
 }
+_COMMAND = ("-m", "registry_lakehouse.cli")
+_UP_TO_SILVER = """
+from registry_lakehouse.settings import Settings
+from registry_lakehouse_tests.support.workshop import Workshop
+Workshop(Settings(), None).load()
+"""
 
 
 @dataclass(frozen=True)
@@ -44,14 +54,17 @@ class Cli:
             land_files(settings, release.source, release.files, release.date, allow_smaller=False)
         return self
 
-    def attempt(self, *arguments, cwd=None, **variables):
+    def attempt(self, *arguments, cwd=None, program=_COMMAND, **variables):
         settings = {"root": self.root, **_EVERY_LAKE, **self.settings}
         environment = os.environ | {ENV_PREFIX + k.upper(): str(v) for k, v in settings.items()}
         # A session in this process sets it, and local Spark would then not start.
         environment.pop("SPARK_CONNECT_MODE_ENABLED", None)
+        environment = {k: str(v) for k, v in (environment | variables).items() if v is not None}
+        if not self.settings and (self.python, program, cwd) == (sys.executable, _COMMAND, None):
+            return run_forked(arguments, environment)
         return subprocess.run(
-            [self.python, "-m", "registry_lakehouse.cli", *arguments],
-            env={k: str(v) for k, v in (environment | variables).items() if v is not None},
+            [self.python, *program, *arguments],
+            env=environment,
             cwd=cwd,
             capture_output=True,
             text=True,
@@ -61,6 +74,10 @@ class Cli:
         done = self.attempt(*arguments, **options)
         assert done.returncode == 0, done.stderr
         return done
+
+    def load_silver(self, **options):
+        """What is due, without geocoding and gold, which take three quarters of Spark's time."""
+        self(program=("-c", _UP_TO_SILVER), cwd=Path(__file__).parents[2], **options)
 
     def refusal(self, *arguments, **options):
         """The one line of a command that fails."""

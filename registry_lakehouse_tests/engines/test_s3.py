@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from registry_lakehouse_tests.engines.lakes import Cli, by_month, differences, model_paths
+from registry_lakehouse_tests.engines.lakes import Cli, differences, model_paths
 from registry_lakehouse_tests.support.s3 import s3_server
 
 UNSET = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_DEFAULT_REGION", "AWS_ENDPOINT_URL")
@@ -33,10 +33,11 @@ def only_a_profile(s3, tmp_path):
 def test_a_lake_on_s3_goes_from_embedded_to_spark_with_no_false_version(
     s3, only_a_profile, estonia, estonia_on_embedded
 ):
-    first, second = by_month(estonia)
+    *first, second = estonia
     lake = Cli("s3://lake/registers/my-lake")
     lake.land(first)("run")
-    lake.land(second).on("spark", memory_limit="4GiB")("run", **only_a_profile)
+    lake.land([second]).on("spark", memory_limit="4GiB").load_silver(**only_a_profile)
+    assert "merging" not in lake("run").stderr
 
     assert differences(model_paths(estonia_on_embedded.path), model_paths(lake.path)) == {}
     query = "SELECT valid_from, count(*) FROM silver.company GROUP BY 1 ORDER BY 1"

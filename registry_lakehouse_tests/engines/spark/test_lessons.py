@@ -1,7 +1,6 @@
 """Faults that have cost others a production run, on every way that a table can be stored."""
 
 import datetime as dt
-import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
@@ -14,6 +13,7 @@ from registry_lakehouse.lake.engines.databricks import CatalogLake
 from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.lake.tables import Column, Table
 from registry_lakehouse.settings import Settings
+from registry_lakehouse_tests.support.forks import FORKS
 
 LOCATION = Table(
     "silver",
@@ -67,8 +67,7 @@ def create_at_once(kind, root, url, barrier):
 
 
 def test_two_processes_that_create_the_same_table_at_once_both_get_it(lake, kind, server):
-    context = multiprocessing.get_context("spawn")
-    with context.Manager() as manager, ProcessPoolExecutor(2, context) as pool:
+    with FORKS.Manager() as manager, ProcessPoolExecutor(2, FORKS) as pool:
         arguments = kind, str(lake.root), server.url, manager.Barrier(2)
         for creation in [pool.submit(create_at_once, *arguments) for _ in range(2)]:
             creation.result()

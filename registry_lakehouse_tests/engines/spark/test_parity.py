@@ -1,11 +1,12 @@
-"""The demo on both engines.
+"""A small demo on both engines.
 
-Spark spends most of its time on fixed costs, so it takes each month once. Local Spark takes the
-first from nothing. A Spark Connect server takes the others from the embedded engine's first.
+Spark takes most of a minute for a country's gold, however few its rows, so it makes each once.
+Local Spark starts four countries from nothing. A Spark Connect server merges every register's third
+month, and makes Norway's gold. Estonia's is made in the Databricks suite.
 """
 
 import shutil
-from functools import cache
+from functools import partial
 from types import SimpleNamespace
 
 import polars as pl
@@ -18,20 +19,21 @@ from registry_lakehouse_tests.engines.lakes import (
     by_month,
     differences,
     model_paths,
+    only,
     stored_rows,
 )
 
 AWKWARD_NAME = "données d'été"
+BEGUN_LATER = ("no_entities", "no_workplaces", "ee_companies", "ee_activities")
 
 
-def run_and_answer(lake, **options):
+def run_and_answer(lake):
     """Made-up hits for what was queued, so that later months take in found addresses too."""
-    done = lake("run", **options)
-    store = Store(lake.path, "EE")
-    hits = [Result(r.key, "maaamet", "hit", 59.0, 25.0) for r in store.waiting()[::2]]
+    lake("run")
+    store = Store(lake.path, "NO")
+    hits = [Result(r.key, "kartverket", "hit", 60.0, 10.5) for r in store.waiting()[::2]]
     assert hits
     store.add_results("sweep", hits)
-    return done
 
 
 def copy_of(lake, folder):
@@ -42,28 +44,31 @@ def differences_of(expected, found):
     return differences(model_paths(expected.path), model_paths(found.path))
 
 
-def assert_opens_in_polars(lake):
+def assert_opens_in_polars(lake, countries=("EE", "ES", "FR", "GB", "IE", "NO")):
     for name, path in model_paths(lake.path).items():
         assert pl.read_delta(str(path)).shape == stored_rows(path).shape, name
     companies = pl.read_delta(str(lake.path / "silver" / "company"))
-    assert set(companies["country_code"]) == {"EE", "ES", "FR", "GB", "IE", "NO"}
+    assert set(companies["country_code"]) == set(countries)
     assert set(companies["end_reason"]) == {None, "changed", "left"}
 
 
 @pytest.fixture(scope="module")
 def months(releases):
-    return by_month(releases)
+    first, second, third = by_month(releases)
+    later = only(first, BEGUN_LATER)
+    return [[release for release in first if release not in later], later + second, third]
 
 
 @pytest.fixture(scope="module")
-def embedded_after(tmp_path_factory, months):
-    @cache
-    def after(count):
-        folder = tmp_path_factory.mktemp(f"embedded{count}-")
-        lake = copy_of(after(count - 1), folder) if count > 1 else Cli(folder)
+def embedded_after(shared_lake, months):
+    def fill(count, lake):
+        if count > 1:
+            shutil.copytree(after(count - 1).root, lake.root)
         lake.land(months[count - 1])
-        run_and_answer(lake) if count == 1 else lake("run")
-        return lake
+        run_and_answer(lake) if count == 2 else lake("run")
+
+    def after(count):
+        return shared_lake(f"embedded{count}", partial(fill, count))
 
     return after
 
@@ -72,14 +77,15 @@ def embedded_after(tmp_path_factory, months):
 def local(tmp_path_factory, months):
     lake = Cli(tmp_path_factory.mktemp("local") / AWKWARD_NAME).land(months[0])
     lake, working_folder = lake.on("spark", memory_limit="4GiB"), tmp_path_factory.mktemp("working")
-    run = run_and_answer(lake, cwd=working_folder)
+    run = lake("run", cwd=working_folder)
     return SimpleNamespace(lake=lake, run=run, working_folder=working_folder)
 
 
 def test_local_spark_gives_the_same_silver_and_gold_rows(embedded_after, local):
     assert differences_of(embedded_after(1), local.lake) == {}
-    assert Store(local.lake.path, "EE").waiting() == Store(embedded_after(1).path, "EE").waiting()
-    assert_opens_in_polars(local.lake)
+    queued = Store(local.lake.path, "FR").waiting()
+    assert queued and queued == Store(embedded_after(1).path, "FR").waiting()
+    assert_opens_in_polars(local.lake, ["ES", "FR", "GB", "IE"])
 
 
 def test_a_lake_begun_on_spark_continues_on_embedded_with_no_false_version(
@@ -94,10 +100,11 @@ def test_a_lake_begun_on_spark_continues_on_embedded_with_no_false_version(
 def test_a_lake_begun_on_embedded_continues_on_a_connect_server_with_the_same_rows(
     embedded_after, months, server, tmp_path
 ):
-    continued = copy_of(embedded_after(1), tmp_path)
-    for month in months[1:]:
-        continued.land(month)
-    continued.on("spark", spark_remote=server.url)("run")
+    continued = copy_of(embedded_after(2), tmp_path).land(months[2])
+    on_server = continued.on("spark", spark_remote=server.url)
+    on_server.load_silver()
+    assert "gold.dim_company" in on_server("run", "--country", "NO").stderr
+    assert "merging" not in continued("run").stderr
     assert differences_of(embedded_after(len(months)), continued) == {}
     assert_opens_in_polars(continued)
 
@@ -123,5 +130,5 @@ def test_local_spark_answers_sql_too_large_to_fetch_at_once(local):
         "DATE '1327-01-01', TIMESTAMP '2020-01-01 12:00:00' FROM range(120000) ORDER BY 1 DESC"
     )
     assert [int(row[0]) for row in rows] == list(reversed(range(120000)))
-    assert rows[0][1:3] == ["6", "1327-01-01"]
+    assert rows[0][1:3] == ["4", "1327-01-01"]
     assert "12:00:00" in rows[0][3]
