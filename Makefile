@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+UV_COMPILE_BYTECODE ?= 1
 
 .PHONY: install docs test-install demo benchmark test test-browser test-daemon test-faults lint constraints
 
@@ -9,7 +10,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/uv || { $(PYTHON) -m venv $(VENV) && $(BIN)/pip install --quiet uv; }
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
+	UV_COMPILE_BYTECODE=$(UV_COMPILE_BYTECODE) $(BIN)/uv pip install --quiet --python $(BIN)/python \
 		--constraint constraints.txt --editable '.[dev]'
 	touch $@
 

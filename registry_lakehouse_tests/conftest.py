@@ -1,6 +1,12 @@
+import gc
 import os
+from pathlib import Path
+from subprocess import CompletedProcess
 
 import pytest
+
+# As in the command line: Dagster and PySpark bring millions of objects that are never garbage.
+gc.set_threshold(100_000, 50, 100)
 
 # Set before any library reads them: tests reach no other host and no real account.
 for name in [name for name in os.environ if name.startswith(("REGISTRY_LAKEHOUSE_", "AWS_"))]:
@@ -56,7 +62,12 @@ def demo(tmp_path_factory):
     # While working on a test, name a kept lake here. `demo` only brings it up to date.
     root = os.environ.get("TEST_DEMO_LAKE") or tmp_path_factory.mktemp("demo") / "lake"
     lake = Workshop(Settings(root=str(root)), None)
-    lake.output = command(lake.settings.root, "demo")
+    # `.ci/try-install` leaves the output beside a demo that it has just made.
+    kept = [Path(f"{root}.{stream}") for stream in ("stdout", "stderr")]
+    if kept[0].exists():
+        lake.output = CompletedProcess("demo", 0, *(path.read_text() for path in kept))
+    else:
+        lake.output = command(lake.settings.root, "demo")
     return lake
 
 
