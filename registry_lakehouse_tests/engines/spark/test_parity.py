@@ -83,6 +83,8 @@ def local(tmp_path_factory, months):
 
 def test_local_spark_gives_the_same_silver_and_gold_rows(embedded_after, local):
     assert differences_of(embedded_after(1), local.lake) == {}
+    for easily_empty in ("gold/address_hotspots", "silver/postcode_part", "silver/company_link"):
+        assert len(stored_rows(local.lake.path / easily_empty)) > 0
     queued = Store(local.lake.path, "FR").waiting()
     assert queued and queued == Store(embedded_after(1).path, "FR").waiting()
     assert_opens_in_polars(local.lake, ["ES", "FR", "GB", "IE"])
