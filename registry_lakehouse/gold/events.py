@@ -1,7 +1,11 @@
 """What happened to a unit between two snapshots, as typed events."""
 
 import datetime as dt
-from collections.abc import Iterable, Sequence
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from itertools import pairwise
+from typing import Any
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
@@ -36,6 +40,7 @@ COMPARED = (
     "legal_form_raw",
 )
 
+_MAY_BE_RELABELLED = ("municipality_code", "legal_form_raw")
 # When at least this many units swap one value for another at once, and few keep the old one,
 # the publisher has relabelled them. Fewer could be one owner's companies in a hamlet.
 _FEWEST_RELABELLED = 5
@@ -48,12 +53,15 @@ def dates_described(loads: Iterable[Entry]) -> list[dt.date]:
     return sorted({dt.date.fromisoformat(day) for load in loads for day in load.details["sizes"]})
 
 
-def events_between(versions: DataFrame, after: dt.date, until: dt.date) -> DataFrame:
+def events_between(
+    versions: DataFrame, after: dt.date, until: dt.date, peers: DataFrame | None = None
+) -> DataFrame:
     """One row for each event that a snapshot in this period showed against the one before it.
 
     `versions` are one country's rows of `silver.company`. `after` must not lie before its first
-    snapshot, or every unit would appear. A publisher's relabelling is told from what all of
-    `versions` did, so a few units alone show no change within one of our legal forms.
+    snapshot, or every unit would appear. A publisher's relabelling is told from what the whole
+    country did. So if `versions` are only some units', `peers` must be the country's versions, or
+    those of them that `peers_of` keeps.
     """
     ended, opened = _sides(versions, after, until, COMPARED)
     departures = (
@@ -65,8 +73,8 @@ def events_between(versions: DataFrame, after: dt.date, until: dt.date) -> DataF
     pairs = ended.join(opened, ["business_id", "seen_on"], "full").join(
         departures, "business_id", "left"
     )
-    for name in ("municipality_code", "legal_form_raw"):
-        swaps = _swaps(versions, after, until, name)
+    for name in _MAY_BE_RELABELLED:
+        swaps = _swaps(versions if peers is None else peers, after, until, name)
         # The small side first: Sail holds the left one in memory.
         pairs = swaps.join(pairs, ["seen_on", f"old_{name}", f"new_{name}"], "right")
     kinds = _kinds()
@@ -83,6 +91,21 @@ def events_between(versions: DataFrame, after: dt.date, until: dt.date) -> DataF
             F.coalesce("new_company_name", "old_company_name").alias("company_name"),
         )
     )
+
+
+def peers_of(own: Sequence[Mapping[str, Any]], country: DataFrame) -> DataFrame | None:
+    """The versions that tell whether one unit was relabelled. `own` are its versions, in order.
+
+    They are the holders of a value that it swapped, and those that started on that day. Most
+    units have swapped none, and need no others.
+    """
+    bears_on_a_swap = [
+        (F.col(name) == old[name]) | (F.col("valid_from") == F.lit(new["valid_from"]))
+        for old, new in pairwise(own)
+        for name in _MAY_BE_RELABELLED
+        if None not in (old[name], new[name]) and old[name] != new[name]
+    ]
+    return country.where(reduce(operator.or_, bears_on_a_swap)) if bears_on_a_swap else None
 
 
 def _sides(

@@ -56,9 +56,8 @@ def changes(
     warnings = [*why_outdated(reader, country, end), *unseen]
     schema = EVENTS.with_metadata(reader.credit({country: until}) | warning(warnings))
     versions = reader.versions(country)
-    if watched:
-        versions = _of_watched(reader, versions, country, watched)
-    events = events_between(versions, after, until)
+    own = _of_watched(reader, versions, country, watched) if watched else versions
+    events = events_between(own, after, until, peers=versions)
     if kinds:
         events = events.where(F.col("change").isin(*kinds))
     return as_stream(

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.gold.events import COMPARED, events_between
+from registry_lakehouse.gold.events import COMPARED, events_between, peers_of
 from registry_lakehouse.query.changes import EVENTS
 from registry_lakehouse.query.columns import CREDIT, schema_of
 from registry_lakehouse.query.coverage import Coverage
@@ -136,7 +136,7 @@ def show(reader: Reader, country: str, written: str, as_of: dt.date | None) -> T
         match="found" if best["is_listed"] else "gone",
         last_seen=reader.last_seen(country, best["valid_to"], snapshot),
         watched_since=since,
-        events=tuple(_events(reader, own, since, snapshot)),
+        events=tuple(_events(reader, country, own, snapshot)),
         note=note,
         credit=reader.credit(sources)[CREDIT],
         links=links,
@@ -148,11 +148,12 @@ def _versions(reader: Reader, country: str, typed: TypedId) -> pa.Table:
     return reader.fetch(versions_bearing(reader.versions(country), [typed]), _FETCHED)
 
 
-def _events(reader: Reader, own: pa.Table, since: dt.date, snapshot: dt.date) -> list[Event]:
-    found = events_between(reader.lake.spark.createDataFrame(own), since, snapshot)
+def _events(reader: Reader, country: str, own: pa.Table, snapshot: dt.date) -> list[Event]:
+    since, versions = reader.dates[country][0], own.to_pylist()
+    peers = peers_of(versions, reader.versions(country))
+    found = events_between(reader.lake.spark.createDataFrame(own), since, snapshot, peers)
     told = [field.name for field in fields(Event)]
     events = [Event(**row) for row in reader.fetch(found, EVENTS).select(told).to_pylist()]
-    versions = own.to_pylist()
     if versions[0]["valid_from"] == since:
         events.append(Event(since, "first_seen", None, versions[0]["status"]))
     events += list(_updates(versions, {(event.seen_on, event.change) for event in events}))
