@@ -161,9 +161,11 @@ def _look_up(
     ends = best["valid_to"].to_pylist()
     last_seen = {end: reader.last_seen(country, end, snapshot) for end in set(ends)}
     notes = notes_on(reader, country, snapshot, best)
-    for place in pc.indices_nonzero(best["is_natural_person"]).to_pylist():
-        person = "A natural person: name and street are withheld."
-        notes[place] = " ".join(filter(None, [notes[place], person]))
+    for place in pc.indices_nonzero(best["company_name"].is_null()).to_pylist():
+        if (is_person := best["is_natural_person"][place].as_py()) is not False:
+            who = "A natural person" if is_person else "It may be a natural person"
+            said = [notes[place], f"{who}: name and street are withheld."]
+            notes[place] = " ".join(filter(None, said))
     for place in range(len(best) - len(lapsed), len(best)):
         notes[place] = "The register no longer lists this VAT number."
     answer = {name: best[name] for name in _FACTS} | {

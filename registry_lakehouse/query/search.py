@@ -168,7 +168,7 @@ def _described(reader: Reader, hits: list[Row]) -> list[Row]:
             "status": unit["status"] if unit["is_listed"] else None,
         }
         for hit in hits
-        # A name that it bore as a company must not lead to a person.
+        # A name that it bore as a company must not lead to a person, or to a unit masked as one.
         if (unit := units.get((hit["country_code"], hit["legal_entity_id"])))
-        and not unit["is_natural_person"]
+        and (unit["company_name"] or unit["is_natural_person"] is False)
     ]
