@@ -18,7 +18,7 @@ FIELDS = tuple(c.name for c in (*ATTRIBUTES, *POSITION_COLUMNS) if not c.name.st
 
 # Below this share, the few rows with a value are strays and say nothing of the rest.
 USABLE_SHARE = 0.01
-# Below this share, an insight says how many have a value.
+# Below this share, an insight says that most have no value.
 _AMPLE_SHARE = 0.5
 
 Topic = Literal[
@@ -107,11 +107,13 @@ class Signals:
         return self._unpublished(topic) or self._absent(topic)
 
     def why_thin(self, topic: Topic) -> str | None:
-        """A sentence, if the topic is known for only a minority."""
+        """A sentence, if the topic is known for only a minority.
+
+        It gives no share: the site prints it as it is, beside counts that it withholds.
+        """
         evidence = _EVIDENCE[topic]
-        share = self._share(evidence)
-        if self.tells(topic) and share < _AMPLE_SHARE:
-            return f"This file has {evidence.what} for only {share:.0%} of the units concerned."
+        if self.tells(topic) and self._share(evidence) < _AMPLE_SHARE:
+            return f"This file has {evidence.what} for under half of the units concerned."
         return None
 
     def why_no_side_file(self, signal: str, what: str) -> str | None:

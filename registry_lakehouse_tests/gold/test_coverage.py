@@ -11,6 +11,7 @@ from registry_lakehouse.gold.products import (
     insight_coverage,
     operating_companies,
 )
+from registry_lakehouse.gold.signals import Signals
 from registry_lakehouse_tests.gold.months import built, contract_of, month_of, units
 
 
@@ -130,4 +131,20 @@ def test_stray_values_are_not_usable_and_a_minority_is_named(spark):
     found = built(insight_coverage, month_of(spark, "ES", rows), "insight", "coverage", "reason")
     assert found["address_hotspots"] == ("excluded", "This file has almost no street addresses.")
     assert found["employment"][0] == "partly"
-    assert "headcounts for only 25%" in found["employment"][1]
+    assert "headcounts for under half" in found["employment"][1]
+
+
+def test_a_reason_is_the_same_for_every_count_that_the_site_withholds(contracts):
+    counts = {"active": 30}
+    signals = (Signals(contracts.register("ES"), counts | {"active_staffed": n}) for n in (1, 2, 4))
+    assert {each.why_thin("headcount") for each in signals} == {
+        "This file has headcounts for under half of the units concerned."
+    }
+
+
+def test_without_workplaces_the_reason_says_that_public_jobs_are_missing(spark, contracts):
+    month = month_of(spark, contracts.as_loaded("NO", {}), units(5, employees_min=9))
+    level, reason = built(insight_coverage, month, "insight", "coverage", "reason")["employment"]
+    assert level == "partly"
+    assert "no_workplaces, which gives workplaces, was not loaded" in reason
+    assert "Public bodies add no jobs" in reason
