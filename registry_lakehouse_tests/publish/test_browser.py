@@ -365,3 +365,13 @@ def test_tables_show_words_and_downloads_keep_the_codes(visit):
     assert cells(go_to(page, "changes"), "Changes, Ireland")[-1][3] == "Status changed"
     _, rows = download(page, page.get_by_label("Download CSV"))
     assert rows[-1]["change"] == "status_changed"
+
+
+def test_jobs_by_company_say_that_public_bodies_are_left_out(visit):
+    left_out = "Jobs at public bodies are not known, and are left out."
+    norway = card(visit("view=employment&country=NO"), "Norway")
+    expect(norway.locator(".finding")).to_contain_text(f"with a known headcount. {left_out}")
+    expect(norway.locator(".coverage")).to_contain_text("Partly covered")
+    expect(card(visit("view=employment&country=NO&section=P"), "Norway")).to_contain_text(
+        f"Not known: fewer than 5 companies have a known headcount. {left_out}"
+    )

@@ -1,6 +1,7 @@
 import { cards, finding, loadEach, strong, tooFew } from "../cards.js";
 import { bars } from "../charts/bars.js";
 import { chosenSection, sectionControl, sectionInName } from "../controls.js";
+import { empty } from "../dom.js";
 import { count, isNumber, largestFirst, size } from "../format.js";
 import { coded, dataTable, figure, SECTION_COLUMNS, withSection } from "../table.js";
 
@@ -45,13 +46,19 @@ export async function render(context) {
     const named = withSection(context.catalog, rows);
     const chosen = named.filter((row) => row.nace_section === section);
     const all = chosen.find((row) => row.region === "all");
-    if (!isNumber(all?.jobs_low)) return tooFew(context.catalog);
+    // Gold counts public jobs only at sites and workplaces.
+    const leftOut = unit === "companies" ? " Jobs at public bodies are not known, and are left out." : "";
+    if (!all) {
+      const few = context.catalog.rounding > 1 ? `fewer than ${context.catalog.rounding}` : "no";
+      return empty(`Not known: ${few} ${unit} have a known headcount.${leftOut}`);
+    }
+    if (!isNumber(all.jobs_low)) return tooFew(context.catalog);
     const regions = chosen.filter((row) => row !== all);
     const sections = named.filter((row) => row.region === "all" && row !== all);
     return [
       finding(
         strong(range(all)),
-        ` jobs at the ${count(all.with_headcount)} ${unit} with a known headcount.`,
+        ` jobs at the ${count(all.with_headcount)} ${unit} with a known headcount.${leftOut}`,
       ),
       ranges(`${all.section}: the regions with most jobs`, regions, (row) => row.region ?? "No region"),
       section === "all" && ranges("The sections with most jobs", sections, (row) => row.section),
