@@ -24,6 +24,7 @@ from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import stream_result
 from registry_lakehouse.lake.tables import Table
+from registry_lakehouse.locks import check_held
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,7 @@ def _rewrite_files(lake: Lake, found: Found) -> None:
                 _replace(folder, file, actions)
     stored = open_table(folder)
     assert stored
+    check_held()
     stored.create_write_transaction(
         actions, "append", stored.schema(), list(found.table.partition_by)
     )
