@@ -20,9 +20,9 @@ file: {kind: json}
 identifier: {column: organisasjonsnummer, pattern: '[0-9]{9}'}
 privacy:
   person_column: organisasjonsform.kode
-  # A bankrupt's estate (KBO) may be a person's.
+  # An estate (KBO, BO) may be a person's, and so may a forced VAT registration (TVAM).
   # So may a workplace (BEDR, AAFY), should that file be landed here by mistake.
-  person_values: [ENK, PERS, KBO, BEDR, AAFY]
+  person_values: [ENK, PERS, KBO, BO, TVAM, BEDR, AAFY]
   masked:
     - navn
     - historiskeNavn

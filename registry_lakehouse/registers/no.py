@@ -32,8 +32,8 @@ def to_canonical(rows: DataFrame, contract: Contract) -> DataFrame:
         contract,
         **_common_fields(contract),
         previous_names=_previous_names(),
-        # A bankrupt's estate may be a person's or a company's.
-        may_be_person=form == "KBO",
+        # An estate or a forced VAT registration may be a person's or a company's.
+        may_be_person=form.isin("KBO", "BO", "TVAM"),
         legal_form=legal_form,
         legal_form_raw=form,
         closure_date=F.col("slettedato"),

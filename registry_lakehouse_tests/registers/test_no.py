@@ -42,6 +42,14 @@ CASES = {
         {FORM: "KBO"},
         {"is_natural_person": None, "company_name": None},
     ),
+    "so is the estate of someone who died": (
+        {FORM: "BO"},
+        {"is_natural_person": None, "company_name": None},
+    ),
+    "so is a forced VAT registration": (
+        {FORM: "TVAM"},
+        {"is_natural_person": None, "company_name": None},
+    ),
     "so is an unknown form": (
         {FORM: "NY", STREET: '["Hjemveien 1"]'},
         {"is_natural_person": None, "company_name": None, "address_line": None}
