@@ -7,6 +7,7 @@ import typer
 
 from registry_lakehouse.cli.console import progress, tell
 from registry_lakehouse.cli.operating import plan_of_a_lake
+from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.settings import load_settings
 
 commands = typer.Typer()
@@ -38,3 +39,9 @@ def withdraw(
         countries = [country] if country else []
         if Plan(settings).tasks(countries):
             catch_up(settings, countries, mention_blocks=False)
+        if country and (lost := withdrawing.lost_loads(Plan(settings), country)):
+            told = (
+                f"{e.source} of {e.snapshot_date} is no longer in history. {e.message}"
+                for e in lost
+            )
+            raise LakehouseError("\n".join(told))

@@ -25,9 +25,14 @@ def approve(settings: Settings, country_or_source: str, date: dt.date) -> None:
         snapshot = next((s for s in plan.landed[contract.source] if s.date == date), None)
         if snapshot is None:
             raise LakehouseError(f"{name} has no snapshot of {date}. `status` shows its dates.")
-        if not plan.is_approved(snapshot):
+        # Every side file that is there now, since a rebuild or withdrawal may pair it anew.
+        sides = plan.contracts.side_files(contract.country) if contract.country else []
+        details = {"side_files": {c.source: [s.id for s in plan.landed[c.source]] for c in sides}}
+        step = plan.approval_step(snapshot)
+        last = plan.ledger.last_done(step)
+        if not (last and plan.is_approved(snapshot) and last.details == details):
             message = f"Accepted by {operator()}."
-            plan.ledger.record(plan.approval_step(snapshot).ended("done", message=message))
+            plan.ledger.record(step.ended("done", message=message, details=details))
 
 
 def operator() -> str:

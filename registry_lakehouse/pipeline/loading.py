@@ -87,11 +87,26 @@ def _load_next(work: Work, snapshot: Snapshot) -> Facts:
     accepted = work.plan.accepted(country)
     if work.plan.is_overtaken(snapshot):
         raise RefusedError(_why_too_late(work, snapshot, accepted))
-    facts = _load(work, work.history(country), snapshot, accepted)
-    # Loading a date again replaces what it showed, and a unit may now be known as a person.
-    is_again = any(entry.snapshot_date == snapshot.date for entry in accepted)
-    (forget_unlisted_addresses if is_again else forget_opted_out_addresses)(work.history(country))
+    try:
+        facts = _load(work, work.history(country), snapshot, accepted)
+    except RefusedError:
+        # Earlier loads have left it to this one.
+        if work.plan.ledger.ever_done(work.plan.silver_step(snapshot)):
+            _forget_addresses(work, snapshot)
+        raise
+    _forget_addresses(work, snapshot)
     return facts
+
+
+def _forget_addresses(work: Work, loaded: Snapshot) -> None:
+    plan, country = work.plan, work.plan.country_of(loaded)
+    pending = [s for s in plan.pending_snapshots(country) if s.date > loaded.date]
+    # Loads that were taken back are about to show their addresses again.
+    if any(plan.ledger.ever_done(plan.silver_step(later)) for later in pending):
+        return
+    # Loading a date again replaces what it showed, and a unit may now be known as a person.
+    is_again = plan.ledger.ever_done(plan.silver_step(loaded))
+    (forget_unlisted_addresses if is_again else forget_opted_out_addresses)(work.history(country))
 
 
 def _why_too_late(work: Work, snapshot: Snapshot, accepted: Sequence[Entry]) -> str:
@@ -156,6 +171,7 @@ def _load(
             _inputs(plan, snapshot, accepted),
             None if is_repeat else _baseline(snapshot, accepted),
             waive_rules=plan.is_approved(snapshot),
+            unaccepted=plan.unaccepted_sides(snapshot),
             workplace_table=workplace_table,
         )
     except QualityError as error:
@@ -184,7 +200,8 @@ def _baseline(snapshot: Snapshot, accepted: Sequence[Entry]) -> Baseline | None:
 def _way_past(plan: Plan, files: Sequence[Snapshot], results: Sequence[RuleResult]) -> str:
     own, country = files[0], plan.country_of(files[0])
     new = [file for file in files if not _is_in_history(plan, file)]
-    named = [f for f in new if any(result.rule.startswith(f.source) for result in results)]
+    sides = (file for file in new if file != own)
+    named = [f for f in sides if any(r.is_about(plan.contracts[f.source]) for r in results)]
     mend = "Correct the contract if a code is new"
     if suspect := next(iter(named or new), None):
         mend = (

@@ -156,6 +156,16 @@ class Plan:
         approval = self.ledger.last_done(self.approval_step(snapshot))
         return approval is not None and approval.snapshot == snapshot.id
 
+    def unaccepted_sides(self, snapshot: Snapshot) -> list[str]:
+        """The sources of its side files that landed after it was approved."""
+        approval = self.ledger.last_done(self.approval_step(snapshot))
+        if approval is None or "side_files" not in approval.details:
+            return []
+        seen = approval.details["side_files"]
+        return [
+            s.source for s in self.side_snapshots(snapshot) if s.id not in seen.get(s.source, ())
+        ]
+
     def approval_step(self, snapshot: Snapshot) -> Step:
         return self._snapshot_step("approval", snapshot, snapshot.id)
 
@@ -173,7 +183,7 @@ class Plan:
             digest(*(file.id for file in files)),
             self._recipe("bronze", *sources),
             self._recipe("silver", *sources),
-            self.is_approved(snapshot),
+            self.is_approved(snapshot) and not self.unaccepted_sides(snapshot),
         )
 
     def gazetteer_step(self) -> Step:
@@ -278,20 +288,22 @@ class Plan:
         tasks = []
         for country in self.linked_countries(loads):
             step, month = self.links_step(country), loads[country].month
-            causes = self._reduced_since(self.ledger.last_done(step))
+            causes = self._reduced_since(step)
             if causes or not self.settled(step):
                 causes.add(country)
             if month and country not in loading and not causes.isdisjoint(chosen):
                 tasks.append(self.links_task(Partition(month, country)))
         return tasks
 
-    def _reduced_since(self, links: Entry | None) -> set[str]:
+    def _reduced_since(self, step: Step) -> set[str]:
         """The countries that these links were read from, and that had a restore or erasure."""
-        if links is None:
+        if (links := self.ledger.ever_done(step)) is None:
             return set()
+        read = [str(links.country_code), *links.details["searched"]]
+        # A country that loses its first snapshot takes back every country's links.
         return {
             country
-            for country in (str(links.country_code), *links.details["searched"])
+            for country in (read if self.ledger.last_done(step) else self.contracts.countries)
             for stage in (RESTORE, "erasure")
             if any(entry.sequence > links.sequence for entry in self.ledger.done(stage, country))
         }

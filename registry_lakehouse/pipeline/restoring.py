@@ -11,7 +11,6 @@ import logging
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from registry_lakehouse.erasure.geocoding import forget_unlisted_addresses
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.geocode.tables import GAZETTEER_TABLES
 from registry_lakehouse.ingest.snapshots import Snapshot
@@ -25,7 +24,7 @@ from registry_lakehouse.pipeline.opt_outs import apply_opt_outs
 from registry_lakehouse.pipeline.plan import LINKS, RESTORE, Partition, Plan
 from registry_lakehouse.pipeline.retention import can_be_loaded
 from registry_lakehouse.pipeline.side_files import inputs_of, take_workplaces_back
-from registry_lakehouse.silver.stage import load_snapshot
+from registry_lakehouse.silver.stage import replay_years
 from registry_lakehouse.silver.tables import QUALITY_RESULTS
 
 if TYPE_CHECKING:
@@ -140,7 +139,6 @@ def _empty_tables(work: Work, restore: Entry) -> None:
         if table not in GAZETTEER_TABLES:
             for column in {"country_code", "home_country_code"}.intersection(table.column_names):
                 upkeep.delete(work.lake, table, matching(**{column: country}))
-    forget_unlisted_addresses(work.history(country))
 
 
 def _take_tables_back(work: Work, restore: Entry) -> None:
@@ -176,4 +174,4 @@ def _replay_years(work: Work, country: str) -> None:
     """A file of all years may have changed any of them, so no date in history marks its effect."""
     contracts = work.plan.contracts
     inputs = inputs_of(contracts, work.plan.accepted(country))
-    load_snapshot(work.history(country), contracts, inputs, waive_rules=True)
+    replay_years(work.history(country), contracts, inputs)

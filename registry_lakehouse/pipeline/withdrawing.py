@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import datetime as dt
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from registry_lakehouse.bronze.tables import bronze_table
+from registry_lakehouse.erasure.geocoding import forget_unlisted_addresses
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest import storage
 from registry_lakehouse.ingest.landing import receiving
@@ -68,11 +70,12 @@ def withdraw(work: Work, source: str, date: dt.date) -> Withdrawn:
     entries = _own_entries(plan, snapshot, uncovered, message)
     if country is None:
         entries += _placed_with(plan, snapshot, message)
-    elif since := _first_affected(plan, snapshot, country, uncovered):
-        check_reloadable(plan, country, since, without=snapshot)
-        entries += restore_entries(plan, country, since, message)
     else:
-        entries += _refused_as_too_late(plan, snapshot, country)
+        since = _first_affected(plan, snapshot, country, uncovered)
+        entries += _refused_as_too_late(plan, snapshot, country, since or dt.date.max)
+        if since:
+            check_reloadable(plan, country, since, without=snapshot)
+            entries += restore_entries(plan, country, since, message)
     details = {"uncovers": uncovered.id if uncovered else None}
     *_, entry = plan.ledger.record(
         *entries, step.ended("started", message=message, details=details)
@@ -88,7 +91,26 @@ def finish_withdrawals(work: Work) -> None:
             _delete_rows(work, entry)
             _set_aside(work.plan, entry)
             work.plan.forget_landing()
+            # Otherwise the last of the loads that are due does it, when history is whole again.
+            if entry.country_code and not work.plan.pending_snapshots(entry.country_code):
+                forget_unlisted_addresses(work.history(entry.country_code))
             work.record(entry.ended("done", message=entry.message, details=entry.details))
+
+
+def lost_loads(plan: Plan, country: str) -> list[Entry]:
+    """The blocks of the loads that history held until the country's last withdrawal."""
+    own = [entry for entry in plan.ledger.entries if entry.country_code == country]
+    decided = [e for e in own if e.stage == WITHDRAWAL and e.outcome == "started"][-1]
+    held: set[tuple[object, ...]] = set()
+    # One commit decides a withdrawal, so its entries have one time.
+    for entry in takewhile(lambda e: e.recorded_at != decided.recorded_at, own):
+        if entry.stage == "silver" and entry.outcome == "done":
+            held.add(entry.subject)
+        elif entry.outcome == "withdrawn":
+            held.discard(entry.subject)
+    steps = [plan.silver_step(snapshot) for snapshot in plan.snapshots(country)]
+    lost = (step for step in steps if step.subject in held and not plan.ledger.last_done(step))
+    return list(filter(None, map(plan.settled, lost)))
 
 
 def _is_interrupted(plan: Plan, withdrawal: Entry, snapshot: Snapshot) -> bool:
@@ -150,9 +172,9 @@ def _own_entries(
     return entries
 
 
-def _refused_as_too_late(plan: Plan, side: Snapshot, country: str) -> list[Entry]:
+def _refused_as_too_late(plan: Plan, side: Snapshot, country: str, before: dt.date) -> list[Entry]:
     """The standing loads that a corrected side file came too late for."""
-    older = (s for s in plan.snapshots(country) if plan.is_overtaken(s))
+    older = (s for s in plan.snapshots(country) if s.date < before and plan.is_overtaken(s))
     steps = (plan.silver_step(s) for s in older if side in plan.side_snapshots(s))
     loads = filter(None, map(plan.ledger.last_done, steps))
     return [load for load in loads if load != plan.ledger.last(load)]

@@ -95,11 +95,14 @@ class Judge:
     since: dt.date
     # Before each result's name, for all but a register's own rows.
     prefix: str = ""
+    # False for two copies of one past year, which time does not change.
+    allows_for_time: bool = True
 
     def size(self, rows: int, previous: int, *, fewest: int = 1) -> RuleResult:
         """With fewer than `fewest` rows missing it only fails when all are."""
         least = self.contract.quality.min_share_of_previous
-        limit = min(max(round(1 - least, 6), self._limit(UNITS_LEFT)), 1)
+        # A contract's own `units_left` allows for keys that change, which takes no rows away.
+        limit = max(round(1 - least, 6), self._scaled(UNITS_LEFT.limit))
         missing = max(previous - rows, 0)
         figures = (
             f"{rows:,} rows for {self.date}, against {previous:,} for {self.since} "
@@ -161,6 +164,8 @@ class Judge:
         general = limits.get(guard.name, guard.limit)
         if guard == VALUES_CHANGED and column in CHANGE_WHOLESALE:
             general = Limit(base=1)
-        limit = limits.get(f"{guard.name}.{column}", general)
-        months = abs((self.date - self.since).days) / _DAYS_A_MONTH
+        return self._scaled(limits.get(f"{guard.name}.{column}", general))
+
+    def _scaled(self, limit: Limit) -> float:
+        months = abs((self.date - self.since).days) / _DAYS_A_MONTH if self.allows_for_time else 0
         return min(round(limit.base + limit.per_month * months, 4), 1)

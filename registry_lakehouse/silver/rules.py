@@ -59,6 +59,11 @@ class RuleResult:
     # The same in words, for the message of a blocked load.
     figures: str
 
+    def is_about(self, side: Contract) -> bool:
+        """Whether it judged that side file's own rows."""
+        of_workplaces = "workplaces" in side.publishes and self.rule.startswith(WORKPLACE_PREFIX)
+        return of_workplaces or self.rule.startswith(f"{side.source}:")
+
     def for_year(self, year: dt.date) -> "RuleResult":
         return replace(self, valid_from=year, figures=f"in {year.year}, {self.figures}")
 

@@ -114,7 +114,7 @@ def check_years(
     judges, olds = {}, []
     for before, year in zip([None, *years], years, strict=False):
         if year in baseline.dates:
-            judges[year] = Judge(contract, date, baseline.date)
+            judges[year] = Judge(contract, date, baseline.date, allows_for_time=False)
             old = history.as_of(year)
         elif before:
             judges[year] = Judge(contract, year, before)

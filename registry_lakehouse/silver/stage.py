@@ -3,7 +3,7 @@
 import datetime as dt
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
@@ -57,8 +57,10 @@ def load_snapshot(
     baseline: Baseline | None = None,
     *,
     waive_rules: bool = False,
+    unaccepted: Collection[str] = (),
     workplace_table: Table = WORKPLACE,
 ) -> Loaded:
+    """The `unaccepted` side sources can stop the load even if its rules are waived."""
     lake, contract = history.lake, inputs.contract
     with lake.staging() as staging:
         log.info("cleaning and checking %s of %s", contract.source, inputs.date)
@@ -89,7 +91,10 @@ def load_snapshot(
             if baseline and (accepted := baseline.side_snapshots.get(source, snapshot)) != snapshot:
                 # First, since a wrong side file is the cause of what the register's rows then lack.
                 results[:0] = check_file(lake, contracts[source], snapshot, accepted)
-        if aborting := [result for result in results if result.aborts and not waive_rules]:
+        aborting = [result for result in results if result.aborts]
+        if waive_rules:
+            aborting = [r for r in aborting if any(r.is_about(contracts[s]) for s in unaccepted)]
+        if aborting:
             keep_evidence(results, accepted=False)
             raise QualityError(aborting)
 
@@ -116,6 +121,13 @@ def restate_snapshot(history: History, contracts: Contracts, inputs: Inputs) -> 
     with history.lake.staging() as staging:
         staged = staging.keep(canonical_rows(history.lake, contracts, inputs))
         history.restate(sort_rows(staged, staging).valid)
+
+
+def replay_years(history: History, contracts: Contracts, inputs: Inputs) -> None:
+    """Make history again from an accepted file of all years. Its load's evidence stays."""
+    with history.lake.staging() as staging:
+        staged = staging.keep(canonical_rows(history.lake, contracts, inputs))
+        _replay_years(history, sort_rows(staged, staging), staging)
 
 
 def _replay_years(history: History, rows: SortedRows, staging: Staging) -> Counter[str]:

@@ -6,14 +6,18 @@ import json
 import pytest
 
 from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.geocode.addresses import ADDRESS_KEY, address_key
+from registry_lakehouse.ingest.geocoding.store import Request, Store
+from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.pipeline import withdrawing
 from registry_lakehouse.pipeline.status import source_statuses
 from registry_lakehouse.pipeline.upkeep import maintain
 from registry_lakehouse.pipeline.work import writing
 from registry_lakehouse.settings import Settings
+from registry_lakehouse_tests.support.command import command
 from registry_lakehouse_tests.support.contents import contents, site
 from registry_lakehouse_tests.support.registers import british, estonian, write_file
-from registry_lakehouse_tests.support.side_files import activity, general_data
+from registry_lakehouse_tests.support.side_files import activity, entity, general_data, workplace
 from registry_lakehouse_tests.support.workshop import Workshop
 
 EE, SIDE = "ee_companies", "ee_activities"
@@ -26,6 +30,17 @@ def firms(name, count=10):
 
 def fishing(nace="03.11", count=10):
     return [general_data(number, activity(nace, nace)) for number in range(1, count + 1)]
+
+
+def navarra(name, *years):
+    return [{"anio": year, "dnici": "B00000018", "nombre": name} for year in years]
+
+
+def norway(date, name):
+    return [
+        ("no_workplaces", date, [workplace(1, 0, name)]),
+        ("no_entities", date, [entity(0, navn=name)]),
+    ]
 
 
 def withdraw(workshop, source, date):
@@ -64,6 +79,20 @@ CASES = {
     "over an older side file": (
         [(SIDE, JAN, fishing()), *MONTHS[:2], (SIDE, JAN, fishing("62.10"))],
         3,
+    ),
+    "over a side file of three months": (
+        [(SIDE, JAN, fishing()), *MONTHS, (SIDE, JAN, fishing("62.10"))],
+        4,
+    ),
+    "second in a month, with workplaces": ([*norway(JAN, "A"), norway("2026-01-20", "B")[1]], 2),
+    "workplaces": ([*norway(JAN, "A"), *norway("2026-01-20", "B")], 2),
+    "newest of many years": (
+        [
+            ("es_navarra", JAN, navarra("A", 2022, 2023)),
+            ("es_navarra", FEB, navarra("B", 2023, 2024)),
+            ("es_navarra", MAR, navarra("C", 2022, 2024, 2025)),
+        ],
+        2,
     ),
 }
 
@@ -157,3 +186,42 @@ def test_a_withdrawal_that_would_lose_later_history_or_names_no_snapshot_is_refu
     with pytest.raises(LakehouseError, match=f"no snapshot of 2026-01-05. Its newest are: {JAN}"):
         withdraw(workshop, EE, "2026-01-05")
     assert workshop.versions() == before
+
+
+def test_another_countrys_links_are_made_again_with_the_country_that_lost_its_first(workshop):
+    for landing in (*MONTHS[:2], ("gb_companies", JAN, [british(1)])):
+        workshop.land(*landing)
+    workshop.run()
+    withdraw(workshop, EE, JAN)
+    workshop.load()
+    assert "GB 2026-01 links" in map(str, workshop.plan.tasks(["EE"]))
+
+
+def test_geocoding_keeps_the_addresses_of_the_snapshots_that_remain_and_no_others(workshop):
+    for date, streets in ((JAN, "AB"), (FEB, "AC"), (MAR, "AD")):
+        rows = [
+            estonian(n, asukoht_ettevotja_aadressis=f"{street} tn 1", asukoha_ehak_kood="0298")
+            for n, street in enumerate(streets)
+        ]
+        workshop.land(EE, date, rows)
+    workshop.load()
+    with writing(workshop.settings) as work:
+        found = small_result(work.history("EE").versions().select("address_line", address_key()))
+    keys = {row["address_line"][0]: row[ADDRESS_KEY] for row in found}
+    unknown = dict.fromkeys(("street", "postal_code", "city", "municipality_code"))
+    plain = {"is_fishing": False, "companies": 1, "is_synthetic": False}
+    store = Store(workshop.settings.root_path, "EE")
+    store.add_batch("all", [Request(key=key, **unknown, **plain) for key in keys.values()])
+
+    for date, streets in ((JAN, "ACD"), (MAR, "AC"), (FEB, "")):
+        withdraw(workshop, EE, date)
+        workshop.load()
+        assert store.known_keys() == {keys[street] for street in streets}
+
+
+def test_the_command_says_which_later_snapshot_history_has_lost(workshop):
+    for date, count in ((JAN, 10), (FEB, 8), (MAR, 7)):
+        assert workshop.load(EE, date, firms("A", count)).outcome == "done"
+    done = command(workshop.settings.root, "withdraw", EE, "--date", FEB, succeeds=False)
+    assert f"{EE} of {FEB} is withdrawn" in done.stdout
+    assert f"{EE} of {MAR} is no longer in history. snapshot_size: 7 rows" in done.stderr

@@ -169,6 +169,48 @@ def test_a_corrected_file_of_workplaces_must_resemble_the_one_that_it_replaces(w
     assert len(workshop.rows("silver.workplace")) == 30
 
 
+def test_accepting_a_snapshot_lets_no_side_file_pass_that_lands_afterwards(workshop):
+    activities = [general_data(number, activity("03111", "03.11")) for number in range(100)]
+    workshop.land("ee_activities", SEP, activities)
+    workshop.load("ee_companies", SEP, [estonian(number) for number in range(100)])
+    workshop.land("ee_companies", OCT, [estonian(number) for number in range(70)])
+    approve(workshop.settings, "EE", dt.date.fromisoformat(OCT))
+    assert workshop.load().outcome == "done"
+    assert workshop.load("ee_activities", OCT, activities[::-1]).outcome == "done"
+    assert workshop.load("ee_activities", OCT, activities[:10]).outcome == "blocked"
+    approve(workshop.settings, "EE", dt.date.fromisoformat(OCT))
+    assert workshop.load().details["changed"] == 60
+
+
+def test_broken_workplaces_are_not_blamed_on_the_file_of_entities(workshop):
+    workshop.land("no_workplaces", SEP, [workplace(1, 0)] * 30)
+    entry = workshop.load("no_entities", SEP, [entity(0)])
+    assert stopped_by(workshop) == {"workplace_duplicate_id"}
+    assert f"withdraw no_workplaces --date {SEP}" in entry.message
+
+
+@pytest.mark.parametrize(
+    ("sites", "rules"),
+    [
+        ({2024: range(100), 2025: range(30, 130)}, set()),
+        ({2024: range(100), 2025: range(65)}, {"snapshot_size"}),
+        ({2023: range(100), 2024: range(80)}, {"units_left"}),
+    ],
+    ids=["sites move", "new year cut", "old year cut"],
+)
+def test_a_year_later_navarras_sites_may_have_moved_but_no_year_is_cut(workshop, sites, rules):
+    def rows(by_year):
+        return [
+            {"anio": year, "dnici": "B00000018", "nombre": "PAN SL", "callet": f"CALLE {number}"}
+            for year, numbers in by_year.items()
+            for number in numbers
+        ]
+
+    workshop.load("es_navarra", "2025-01-05", rows({2024: range(100)}))
+    workshop.load("es_navarra", "2026-01-05", rows(sites))
+    assert stopped_by(workshop) == rules
+
+
 def test_a_gazetteer_without_one_country_is_stopped_until_it_is_accepted(workshop):
     def build(date=None, **postcodes):
         if date:
