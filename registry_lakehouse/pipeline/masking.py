@@ -35,7 +35,7 @@ def list_and_mask(
     before = listed_opt_outs(lake, country)
     with lake.staging() as staging:
         shown = staging.keep(
-            shown_opt_outs(history, {*dates, history.last_change() or dt.date.min})
+            shown_opt_outs(history, {*dates, history.last_change() or dt.date(1900, 1, 1)})
         )
         if before is None and shown.isEmpty():
             return {"rows": 0}
