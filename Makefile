@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 UV_COMPILE_BYTECODE ?= 1
 
-.PHONY: install docs test-install demo benchmark test test-browser test-daemon test-faults lint constraints
+.PHONY: install docs golden test-install demo benchmark test test-browser test-daemon test-faults lint constraints
 
 install: $(INSTALLED)
 
@@ -38,6 +38,9 @@ test-install: install
 
 docs: install
 	$(BIN)/python -m tools.reference_docs
+
+golden: install
+	$(BIN)/python -m registry_lakehouse_tests.formats.golden
 
 test-daemon: install
 	$(BIN)/pytest -m daemon registry_lakehouse_tests/orchestration

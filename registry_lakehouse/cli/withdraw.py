@@ -39,6 +39,7 @@ def withdraw(
         countries = [country] if country else []
         if Plan(settings).tasks(countries):
             catch_up(settings, countries, mention_blocks=False)
+        withdrawing.conclude(Plan(settings), withdrawn)
         if country and (lost := withdrawing.lost_loads(Plan(settings), country)):
             told = (
                 f"{e.source} of {e.snapshot_date} is no longer in history. {e.message}"

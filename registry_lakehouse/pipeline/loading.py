@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from registry_lakehouse.erasure.geocoding import (
@@ -16,7 +17,7 @@ from registry_lakehouse.pipeline import erasing
 from registry_lakehouse.pipeline.approval import why_held
 from registry_lakehouse.pipeline.decoding import decode
 from registry_lakehouse.pipeline.disk import check_disk
-from registry_lakehouse.pipeline.opt_outs import apply_opt_outs
+from registry_lakehouse.pipeline.opt_outs import apply_opt_outs, mask_if_due
 from registry_lakehouse.pipeline.plan import Partition, Plan
 from registry_lakehouse.pipeline.side_files import replaying_workplaces, side_snapshots_of
 from registry_lakehouse.pipeline.upgrading import upgrade
@@ -42,6 +43,8 @@ def bronze(work: Work, partition: Partition) -> list[Entry]:
             found = [decode(work, file) for file in files]
             if blocked := _unreadable(plan, files, found):
                 work.record(plan.silver_step(snapshot).ended("blocked", message=blocked))
+                # The same again, with the way out.
+                found = [replace(e, message=blocked) if e.message else e for e in found]
         else:
             found = [e for file in files if (e := plan.ledger.last(plan.bronze_step(file)))]
         entries |= {entry.sequence: entry for entry in found}
@@ -162,6 +165,8 @@ def _load(
     files = [snapshot, *plan.side_snapshots(snapshot)]
     if blocked := _unreadable(plan, files, [decode(work, file) for file in files]):
         raise RefusedError(blocked)
+    # A side file that was decoded again must be masked like the one that it is compared with.
+    mask_if_due(work, history.country)
     # These very files have passed the guards before, and only the contract is new.
     is_repeat = bool(accepted) and accepted[-1].inputs == plan.silver_step(snapshot).inputs
     try:

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Withdrawn:
+    step: Step
     folder: UPath
     # Whether the file that it had replaced is that date's snapshot again.
     uncovers: bool
@@ -59,7 +60,7 @@ def withdraw(work: Work, source: str, date: dt.date) -> Withdrawn:
         fingerprint=str(date),
     )
     earlier = plan.ledger.last(step)
-    if earlier and (snapshot is None or _is_interrupted(plan, earlier, snapshot)):
+    if earlier and (snapshot is None or _is_interrupted(earlier, snapshot)):
         return _account(plan, earlier)
     if snapshot is None:
         dates = ", ".join(str(landed.date) for landed in plan.landed[source][-12:]) or "none"
@@ -113,15 +114,23 @@ def lost_loads(plan: Plan, country: str) -> list[Entry]:
     return list(filter(None, map(plan.settled, lost)))
 
 
-def _is_interrupted(plan: Plan, withdrawal: Entry, snapshot: Snapshot) -> bool:
+def conclude(plan: Plan, withdrawn: Withdrawn) -> None:
+    """Note that the command came to its end, so that the next one is no repeat of it."""
+    entry = plan.ledger.last(withdrawn.step)
+    assert entry
+    plan.ledger.record(
+        entry.ended("done", message=entry.message, details=entry.details | {"concluded": True})
+    )
+
+
+def _is_interrupted(withdrawal: Entry, snapshot: Snapshot) -> bool:
     """Repeating a killed command must not go on to withdraw the file that it uncovered."""
-    countries = [withdrawal.country_code] if withdrawal.country_code else []
-    return snapshot.id == withdrawal.details["uncovers"] and bool(plan.tasks(countries))
+    return snapshot.id == withdrawal.details["uncovers"] and "concluded" not in withdrawal.details
 
 
 def _account(plan: Plan, withdrawal: Entry) -> Withdrawn:
     folder = _folder(plan, withdrawal, withdrawal.snapshot)
-    return Withdrawn(folder, uncovers=bool(withdrawal.details["uncovers"]))
+    return Withdrawn(withdrawal, folder, uncovers=bool(withdrawal.details["uncovers"]))
 
 
 def _folder(plan: Plan, withdrawal: Entry, snapshot: str | None) -> UPath:
@@ -135,7 +144,7 @@ def _replaced_by(plan: Plan, snapshot: Snapshot) -> Snapshot | None:
     withdrawn_at = {
         entry.snapshot: entry.recorded_at
         for entry in plan.ledger.entries
-        if entry.stage == WITHDRAWAL and entry.source == snapshot.source
+        if (entry.stage, entry.source, entry.outcome) == (WITHDRAWAL, snapshot.source, "started")
     }
     snapshot.folder.fs.invalidate_cache()
     replaced = (parse_manifest(p, p.read_bytes()) for p in snapshot.folder.glob(f"*/{SUPERSEDED}"))

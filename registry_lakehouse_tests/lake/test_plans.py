@@ -114,7 +114,7 @@ def test_a_register_has_a_sound_plan(planning, country):
 def test_comparing_and_rewriting_history_have_sound_plans(planning):
     history, rows = History(planning, COMPANY, "FR"), planning.read(COMPANY)
 
-    history._rewrite(*history._changes(rows, rows, planning), DATE)
+    history._rewrite(*history._changes(rows, rows, DATE, planning), DATE)
 
     assert planning.faults() == set()
 

@@ -165,10 +165,9 @@ def test_retention_spares_what_is_newest_not_in_history_or_in_use(workshop):
         workshop.land(owners, f"2025-0{month}-01", [french_owner(1, dateDebut=f"2025-0{month}-01")])
     plan = workshop.plan
     outcomes = ["done", "blocked", "done", "done"]
-    steps = map(plan.silver_step, plan.snapshots("FR"))
-    plan.ledger.record(
-        *(step.ended(outcome) for outcome, step in zip(outcomes, steps, strict=False))
-    )
+    for outcome, snapshot in zip(outcomes, plan.snapshots("FR"), strict=False):
+        details = {"side_files": {side.source: side.id for side in plan.side_snapshots(snapshot)}}
+        plan.ledger.record(plan.silver_step(snapshot).ended(outcome, details=details))
 
     assert [(s.source, s.date.month) for s in expired(plan, 1, TODAY)] == [
         (sites, 1),

@@ -45,7 +45,9 @@ def norway(date, name):
 
 def withdraw(workshop, source, date):
     with writing(workshop.settings) as work:
-        return withdrawing.withdraw(work, source, dt.date.fromisoformat(date))
+        withdrawn = withdrawing.withdraw(work, source, dt.date.fromisoformat(date))
+        withdrawing.conclude(work.plan, withdrawn)
+    return withdrawn
 
 
 def state(workshop):
@@ -171,6 +173,8 @@ def test_repeating_an_interrupted_withdrawal_takes_back_no_second_file(workshop,
     assert withdraw(workshop, EE, JAN).uncovers
     workshop.load()
     assert workshop.history("company_name") == before
+    assert not withdraw(workshop, EE, JAN).uncovers
+    assert workshop.history() == []
 
 
 def test_a_withdrawal_that_would_lose_later_history_or_names_no_snapshot_is_refused(workshop):

@@ -14,7 +14,7 @@ from registry_lakehouse.lake.engines import embedded
 from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.pipeline import loading
 from registry_lakehouse.pipeline.restoring import restore
-from registry_lakehouse.pipeline.withdrawing import withdraw
+from registry_lakehouse.pipeline.withdrawing import conclude, withdraw
 from registry_lakehouse.pipeline.work import writing
 from registry_lakehouse.silver.guards import GUARDS
 from registry_lakehouse.silver.rules import BITS
@@ -78,7 +78,7 @@ def model_states(snapshots):
 
 def model_versions(states):
     """Every version as (id, from, to, why it ended, *values), and the last date's changes."""
-    closed, current, seen = [], {}, set()
+    closed, current, seen, changes = [], {}, set(), Counter()
     for date, state in states.items():
         changes = Counter()
         for code in current.keys() | state.keys():
@@ -154,19 +154,24 @@ def test_history_is_a_replay_of_what_remains_after_any_mistakes(workshop, seed):
     workshop.change_contract(source, quality=ANYTHING_GOES)
     dates = [dt.date(2025, 1, 1) + dt.timedelta(days) for days in (0, 9, 40, 41, 75, 120)]
     # For each date, the files that landed under it. The last one counts.
-    landed, held = {}, set()
+    landed = {}
+    # For each date, which of its files a restore holds back.
+    holds = {}
+
+    def in_history():
+        return sorted(date for date, files in landed.items() if holds.get(date) != len(files))
+
     events = ["land", "land", "late", "correct", "correct", "restore", "hold", *["withdraw"] * 3]
     chance.shuffle(events)
     for event in ["land", "land", *events]:
         free = [date for date in dates if date not in landed]
         later = [date for date in free if date > max(landed, default=dt.date.min)]
-        loaded = sorted(landed.keys() - held)
+        loaded = in_history()
         if event in ("land", "late", "correct") or not loaded:
             choices = {"land": later[:2], "correct": sorted(landed)}.get(event) or free
             date = chance.choice(choices)
             rows, said = random_snapshot(chance, {})
             landed.setdefault(date, []).append(said)
-            held.discard(date)
             workshop.load(source, str(date), rows)
             if loaded and date < loaded[-1]:
                 with writing(workshop.settings) as work:
@@ -174,18 +179,18 @@ def test_history_is_a_replay_of_what_remains_after_any_mistakes(workshop, seed):
         elif event == "withdraw":
             date = chance.choice(loaded)
             with writing(workshop.settings) as work:
-                withdraw(work, source, date)
+                conclude(work.plan, withdraw(work, source, date))
             landed[date].pop()
             landed = {date: files for date, files in landed.items() if files}
         else:
             date = chance.choice(loaded)
             with writing(workshop.settings) as work:
                 restore(work, "EE", date, hold=event == "hold")
-            after = {other for other in landed if other > date}
-            held = held | after if event == "hold" else held - after
+            for other in (other for other in landed if other > date):
+                holds[other] = len(landed[other]) if event == "hold" else None
         workshop.load()
 
-        remaining = {date: landed[date][-1] for date in sorted(landed.keys() - held)}
+        remaining = {date: landed[date][-1] for date in in_history()}
         versions, _ = model_versions(model_states(remaining))
         assert workshop.history("end_reason", *SHOWN) == [
             (code, str(since), until and str(until), *rest)
