@@ -90,9 +90,7 @@ def test_estonian_fishing_is_in_the_ports_under_both_revisions(demo):
 def test_the_site_says_where_it_counts_workplaces(demo):
     files = demo.settings.root_path.glob("site/**/employment.json")
     documents = [json.loads(path.read_bytes()) for path in files]
-    assert {each["country_code"] for each in documents if each.get("unit") == "workplaces"} == {
-        "NO"
-    }
+    assert {each["country_code"] for each in documents if each.get("unit") == "workplace"} == {"NO"}
 
 
 def test_norwegian_fishing_jobs_count_at_the_quay_and_all_jobs_once(demo):
