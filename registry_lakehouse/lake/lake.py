@@ -11,6 +11,7 @@ from pyspark.sql import functions as F
 from upath import UPath
 
 from registry_lakehouse.lake import delta
+from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.staging import SCRATCH_PREFIX, Staging, remove_folder, staging_folder
 from registry_lakehouse.lake.tables import LAYERS, Table
 from registry_lakehouse.locks import check_held, stopping_if_lost
@@ -88,7 +89,14 @@ class Lake(ABC):
         self, table: Table, parts: Sequence[tuple[UPath, int]], partition: Mapping[str, str]
     ) -> None:
         """Make staged Parquet files, each with its row count, the content of one partition."""
-        delta.adopt_parts(self.root, table, parts, partition)
+        if self._takes_finished_files(table):
+            delta.adopt_parts(self.root, table, parts, partition)
+            return
+        stored = replace(table, columns=tuple(c for c in table.columns if c.name not in partition))
+        paths = [self.uri(part) for part, _ in parts]
+        rows = self.spark.read.schema(stored.ddl).parquet(*paths) if paths else self.empty(table)
+        labels = {column: F.lit(value) for column, value in partition.items()}
+        self.replace(table, rows.withColumns(labels), matching(**partition))
 
     def stored_tables(self) -> list[str]:
         """The tables that exist, as `layer.name`."""
@@ -120,6 +128,9 @@ class Lake(ABC):
         check_held()
         remove_folder(delta.table_path(self.root, table))
         self._ensured.discard(table)
+
+    def _takes_finished_files(self, table: Table) -> bool:
+        return True
 
     def _under_lock(self) -> AbstractContextManager[None]:
         return stopping_if_lost(self.spark.interruptAll)

@@ -90,7 +90,8 @@ def test_estonian_fishing_is_in_the_ports_under_both_revisions(demo):
 def test_the_site_says_where_it_counts_workplaces(demo):
     files = demo.settings.root_path.glob("site/**/employment.json")
     documents = [json.loads(path.read_bytes()) for path in files]
-    assert {each["country_code"] for each in documents if each.get("unit") == "workplace"} == {"NO"}
+    by_workplace = [each for each in documents if each.get("unit") == "workplaces"]
+    assert {each["country_code"] for each in by_workplace} == {"NO"}
 
 
 def test_norwegian_fishing_jobs_count_at_the_quay_and_all_jobs_once(demo):

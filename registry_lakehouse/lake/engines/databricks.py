@@ -2,14 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, DataFrameWriter, SparkSession
-from pyspark.sql import functions as F
 from upath import UPath
 
 from registry_lakehouse.errors import LakehouseError, describe
@@ -19,7 +18,6 @@ from registry_lakehouse.lake.engines.remote import await_server, check_sees_root
 from registry_lakehouse.lake.identity import table_layout
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.names import with_engine_names
-from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.lake.staging import SCRATCH_PREFIX
 from registry_lakehouse.lake.tables import LAYERS, Table
@@ -63,17 +61,9 @@ class CatalogLake(Lake):
         self.ensure(table)
         return self.spark.read.table(self.sql_name(table))
 
-    def adopt_parts(
-        self, table: Table, parts: Sequence[tuple[UPath, int]], partition: Mapping[str, str]
-    ) -> None:
+    def _takes_finished_files(self, table: Table) -> bool:
         # Only the engine may write a managed table's files.
-        stored = ", ".join(
-            f"{ddl.quoted(c.name)} {c.type}" for c in table.columns if c.name not in partition
-        )
-        paths = [self.uri(part) for part, _ in parts]
-        rows = self.spark.read.schema(stored).parquet(*paths) if paths else self.empty(table)
-        labels = {column: F.lit(value) for column, value in partition.items()}
-        self.replace(table, rows.withColumns(labels), matching(**partition))
+        return False
 
     def stored_tables(self) -> list[str]:
         managed = (f"{layer}.{name}" for layer in self._schemas() for name in self._tables(layer))

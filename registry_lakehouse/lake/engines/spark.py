@@ -36,6 +36,10 @@ class SparkLake(Lake):
         else:
             super()._create_or_extend(table)
 
+    def _takes_finished_files(self, table: Table) -> bool:
+        # `deltalake` cannot commit to a clustered table.
+        return not (table.cluster_by and self._is_clustered)
+
     @cached_property
     def _is_clustered(self) -> bool:
         return table_layout(self.settings).clustered
