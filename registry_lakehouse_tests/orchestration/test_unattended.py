@@ -17,6 +17,7 @@ import httpx
 import pytest
 import yaml
 
+from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.orchestration.home import dagster_home
 from registry_lakehouse.pipeline.plan import Plan
 from registry_lakehouse_tests.support.automation import fixture_bytes, zipped
@@ -78,6 +79,7 @@ def make_due_all_month(publishers, sources):
         contract = yaml.safe_load(path.read_bytes())
         contract["release"] = {"day": 1} if path.stem in sources else None
         path.write_text(yaml.safe_dump(contract, sort_keys=False))
+    load_contracts.cache_clear()
 
 
 def break_downloads(publishers):
