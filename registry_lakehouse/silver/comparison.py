@@ -1,6 +1,6 @@
 """Counting how two snapshots differ, unit by unit and column by column."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,6 +14,10 @@ from registry_lakehouse.lake.results import small_result
 Counts = Counter[str]
 
 GROUP = "group"
+# Sail holds one side of a join in memory. When most of a large register differs, as after a
+# recoding, it is compared in slices of about a gigabyte.
+MOST_CELLS = 120_000_000
+_CELLS_A_KEY = 6
 
 
 def compare(
@@ -53,12 +57,16 @@ def compare(
             f"changed.{name}": f"CASE WHEN {differs} THEN 1 END",
         }
     groups = [GROUP] if by else []
-    pairs = before.join(after, ["key", *groups], "full")
-    totals = (F.expr(f"count({sql})").alias(f"n{n}") for n, sql in enumerate(counted.values()))
-    return {
-        row.get(GROUP): Counter({name: row[f"n{n}"] for n, name in enumerate(counted)})
-        for row in small_result(pairs.groupBy(*groups).agg(*totals))
-    }
+    totals = [F.expr(f"count({sql})").alias(f"n{n}") for n, sql in enumerate(counted.values())]
+    slices = old.count() * (len(columns) + _CELLS_A_KEY) // MOST_CELLS + 1
+    found: dict[Any, Counts] = defaultdict(Counter)
+    for number in range(slices):
+        own = F.pmod(hash_of(F.col("key"), varying="key"), F.lit(slices)) == number
+        left, right = (side.where(own) if slices > 1 else side for side in (before, after))
+        pairs = left.join(right, ["key", *groups], "full")
+        for row in small_result(pairs.groupBy(*groups).agg(*totals)):
+            found[row.get(GROUP)].update({name: row[f"n{n}"] for n, name in enumerate(counted)})
+    return dict(found)
 
 
 def count_values(rows: DataFrame, columns: Sequence[str]) -> Counts:
