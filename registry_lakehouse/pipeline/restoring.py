@@ -62,7 +62,8 @@ def restore(work: Work, country: str, to: dt.date, *, hold: bool = False) -> Res
         if (entry.snapshot_date or date) > date
     ]
     holds = [entry for s in later if hold for entry in hold_entries(plan, s, date)]
-    plan.ledger.record(*approvals, *restore_entries(plan, country, date + _DAY, account), *holds)
+    *withdrawals, decision = restore_entries(plan, country, date + _DAY, account)
+    plan.ledger.record(*approvals, *withdrawals, *holds, decision)
     finish_restores(work)
     return restored
 

@@ -38,13 +38,16 @@ def test_a_lake_of_each_format_reads_whole_and_goes_on_without_a_false_version(
     root = workshop.settings.root
     with tarfile.open(ARCHIVES / f"format-{version}.tar.xz") as archive:
         archive.extractall(root, filter="data")
-    stored = contents(root)
+    stored, stored_columns = contents(root), set(workshop.rows("silver.company")[0])
     with writing(workshop.settings) as work:
         for name, rows in stored.items():
             assert (
                 work.lake.read(Table(*name.split("."), "", ())).toArrow().num_rows == rows.total()
             )
-    history = workshop.history("hash_diff", "company_key", "record_source")
+    # The hash also covers attributes that were added since. Navarra's history is replayed from its
+    # newest file, which is then every version's source.
+    columns = sorted(stored_columns - {"hash_diff", "record_source"})
+    history = workshop.history(*columns)
     assert {row["country_code"] for row in workshop.rows("silver.company")} >= {"EE", "ES", "FR"}
 
     landed = {source: found[-1] for source, found in workshop.plan.landed.items() if found}
@@ -59,9 +62,7 @@ def test_a_lake_of_each_format_reads_whole_and_goes_on_without_a_false_version(
     plan = workshop.plan
     countries = [contracts[s].country for s in landed if contracts[s].role == "register"]
     assert {plan.accepted(country)[-1].month.month for country in countries} == {8}
-    after = workshop.history("hash_diff", "company_key", "record_source")
-    # Navarra's history is replayed from its newest file, which is then every version's source.
-    assert [version[:-1] for version in after] == [version[:-1] for version in history]
+    assert workshop.history(*columns) == history
     assert states(root)["ee_companies"] == "up to date"
     assert workshop.rows("gold.dim_company", "country_code = 'EE' AND latitude = 59")
     assert site(root)
