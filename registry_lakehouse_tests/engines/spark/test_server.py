@@ -64,11 +64,15 @@ def test_a_date_before_1582_is_the_same_day_whichever_engine_wrote_it(on_server)
 
 def test_a_process_whose_server_has_gone_ends_without_retrying():
     script = """
+from concurrent.futures import wait
 from pysail.spark import SparkConnectServer
 from registry_lakehouse.lake.engines.spark import _remote_session
 server = SparkConnectServer()
 server.start()
-_remote_session("sc://%s:%d" % server.listening_address).range(1).count()
+session = _remote_session("sc://%s:%d" % server.listening_address)
+session.range(1).count()
+# PySpark releases a result in the background. The server goes after that.
+wait(list(session.client._release_futures))
 server.stop()
 """
     # PySpark's own retries last ten minutes.
