@@ -9,7 +9,9 @@ import zlib
 from pathlib import Path
 
 from registry_lakehouse.contracts import load_contracts
-from registry_lakehouse.synthetic import estonian_activities, france, norway
+from registry_lakehouse.registers.ee import synthetic_activities as estonian_activities
+from registry_lakehouse.registers.fr import synthetic as france
+from registry_lakehouse.registers.no import synthetic as norway
 from registry_lakehouse.synthetic.order import Order
 
 _FRENCH_CSV_BYTES = 10**10

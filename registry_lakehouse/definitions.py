@@ -1,7 +1,7 @@
 """The Dagster code location."""
 
 from registry_lakehouse.lake.service_credential import borrow_aws_role
-from registry_lakehouse.orchestration.location import build_definitions
+from registry_lakehouse.orchestration.code_location import build_definitions
 from registry_lakehouse.settings import load_settings
 
 _settings = load_settings()

@@ -22,7 +22,7 @@ RULES = {
     "throwing-function": "In ANSI mode one bad value fails the run. Use the try_ function.",
     "python-udf": "Python evaluation is slow and billed. Use native expressions.",
     "collect": "This holds every row on the driver. Use lake.results.",
-    "cache": "Serverless compute cannot cache. Use Staging.keep.",
+    "cache": "Serverless compute cannot cache. Use Staging.checkpoint.",
     "jvm": "Spark Connect has no RDDs, SparkContext or JVM. Use the DataFrame API.",
     "cross-join": "This multiplies rows. Join on a key.",
     "infer-schema": "Inference reads the data twice, and types change with it. Give the schema.",
@@ -162,6 +162,8 @@ class _Visitor(ast.NodeVisitor):
     def _broken_by_method(self, method: ast.Attribute, call: ast.Call) -> Iterator[str]:
         name, arguments = method.attr, call.args
         keywords = {keyword.arg: keyword.value for keyword in call.keywords}
+        if ast.unparse(method).endswith("staging.checkpoint"):
+            return
         yield from (rule for rule, names in _METHODS.items() if name in names.split())
         if name in ("cast", "astype") and self._may_throw(method.value, arguments):
             yield "cast"

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from registry_lakehouse.bronze.tables import LINEAGE
+from registry_lakehouse.catalog import all_tables
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.lake.tables import Column
-from registry_lakehouse.pipeline.catalog import all_tables
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 from registry_lakehouse.silver.guards import GUARDS
 from registry_lakehouse.silver.rules import RULES

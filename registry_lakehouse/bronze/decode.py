@@ -28,7 +28,7 @@ from registry_lakehouse.bronze.shifted import emptied, shifted_rows
 from registry_lakehouse.bronze.text import line_blocks
 from registry_lakehouse.contracts import Contract, Contracts
 from registry_lakehouse.errors import RefusedError
-from registry_lakehouse.ingest.ahead import ahead
+from registry_lakehouse.ingest.prefetch import ahead
 from registry_lakehouse.ingest.snapshots import Snapshot
 
 __all__ = ["Decoded", "Part", "write_parts"]

@@ -22,7 +22,9 @@ def masked(
 ) -> pa.Table:
     """Nobody has vetted an added column, so a person keeps none of those either."""
     if privacy.module:
-        rows, is_person = import_module(f"{__package__}.{privacy.module}").find_persons(rows, key)
+        rows, is_person = import_module(
+            f"registry_lakehouse.registers.es.{privacy.module}"
+        ).find_persons(rows, key)
     elif privacy.person_column:
         kinds = column_of(rows, column_name(privacy.person_column))
         is_person = for_distinct(

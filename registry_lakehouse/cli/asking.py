@@ -17,10 +17,14 @@ commands = typer.Typer()
 @commands.command()
 def status(output_format: FormatOption = Format.table) -> None:
     """For each source: what has landed, what is processed, what is blocked and why."""
-    from registry_lakehouse.pipeline.plan import Plan
-    from registry_lakehouse.pipeline.status import SourceStatus, missing_gazetteer, source_statuses
+    from registry_lakehouse.lake_state import read_plan
+    from registry_lakehouse.operations.status import (
+        SourceStatus,
+        missing_gazetteer,
+        source_statuses,
+    )
 
-    plan = Plan(load_settings())
+    plan = read_plan(load_settings())
     statuses = source_statuses(plan)
     columns = [column.name for column in fields(SourceStatus)]
     if output_format is not Format.table:

@@ -13,8 +13,8 @@ from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.settings import ENV_PREFIX, Settings, load_settings
 
 if TYPE_CHECKING:
-    from registry_lakehouse.cost.fitting import Fit
-    from registry_lakehouse.pipeline.forecast import Forecast
+    from registry_lakehouse.operations.cost.fitting import Fit
+    from registry_lakehouse.operations.cost.forecast import Forecast
 
 commands = typer.Typer()
 
@@ -30,14 +30,14 @@ def cost(
     output_format: FormatOption = Format.table,
 ) -> None:
     """Estimate the next run from its input sizes: DBUs on Databricks, else time and disk."""
-    from registry_lakehouse.cost.estimator import fitted_estimator
-    from registry_lakehouse.pipeline.forecast import due_work, usual_month
-    from registry_lakehouse.pipeline.plan import Plan
+    from registry_lakehouse.lake_state import read_plan
+    from registry_lakehouse.operations.cost.estimator import fitted_estimator
+    from registry_lakehouse.operations.cost.forecast import due_work, usual_month
 
     settings = load_settings()
     if bills:
         _collect_bills(settings)
-    plan = Plan(settings)
+    plan = read_plan(settings)
     due = due_work(plan)
     runs = due or usual_month(plan)
     if not runs:
@@ -84,9 +84,9 @@ def _basis(fit: Fit, runs: Sequence[Forecast], is_billed: bool) -> str:
 def _collect_bills(settings: Settings) -> None:
     if settings.engine != "databricks":
         raise LakehouseError(f"Only Databricks has bills. Set {ENV_PREFIX}ENGINE=databricks.")
-    from registry_lakehouse.pipeline.billing import collect_bills
-    from registry_lakehouse.pipeline.work import writing
+    from registry_lakehouse.operations.cost.report import collect_bills
+    from registry_lakehouse.operations.recovery import writing
 
-    with progress("bills"), writing(settings) as work:
-        entry = collect_bills(work)
+    with progress("bills"), writing(settings) as session:
+        entry = collect_bills(session)
     tell(f"Added {entry.rows} rows to ops.cost_report.")

@@ -31,13 +31,15 @@ Real data needs a lake of its own: set REGISTRY_LAKEHOUSE_ROOT to a new folder."
 def demo() -> None:
     """Make synthetic registers for three months, run everything, and say where to look."""
     from registry_lakehouse import synthetic
-    from registry_lakehouse.cli.catching_up import catch_up
+    from registry_lakehouse.cli.run_loop import catch_up
     from registry_lakehouse.ingest.real_data import check_kind
-    from registry_lakehouse.pipeline.plan import Plan
+    from registry_lakehouse.lake_state import read_plan
 
     settings = load_settings()
     check_kind(settings.root_path, synthetic=True)
-    landed = [snapshot for snapshots in Plan(settings).landed.values() for snapshot in snapshots]
+    landed = [
+        snapshot for snapshots in read_plan(settings).landed.values() for snapshot in snapshots
+    ]
     # A demo that was begun in an earlier month is finished, not shifted.
     last_month = None
     if landed:

@@ -12,8 +12,8 @@ from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from registry_lakehouse.pipeline.erasing_units import Report
-    from registry_lakehouse.pipeline.plan import Plan
+    from registry_lakehouse.planning.plan import Plan
+    from registry_lakehouse.privacy.erase import Report
 
 commands = typer.Typer()
 
@@ -38,13 +38,13 @@ def erase(
     ] = False,
 ) -> None:
     """Remove units from landing and every table for good, and keep them out of later loads."""
-    from registry_lakehouse.erasure.manifests import landed_files
-    from registry_lakehouse.pipeline.plan import Plan
+    from registry_lakehouse.lake_state import read_plan
+    from registry_lakehouse.privacy.scrub_marks import landed_files
 
     if lift and dry_run:
         raise LakehouseError("--lift removes no data, so it has no --dry-run. Give one of them.")
     settings, country = load_settings(), country.upper()
-    plan = Plan(settings)
+    plan = read_plan(settings)
     plan.contracts.register(country)
     # With a wrong root, the real lake would keep the person while this reported success.
     if not any(landed_files(settings.root_path, source) for source in plan.contracts):
@@ -63,7 +63,7 @@ def erase(
 
 
 def _confirm(plan: "Plan", country: str, ids: list[str], *, ask: bool) -> None:
-    from registry_lakehouse.pipeline.erasure_preview import Preview, Unit
+    from registry_lakehouse.privacy.erase_preview import Preview, Unit
 
     with redirect_stdout(sys.stderr):
         print_rows(Unit._fields, Preview(plan, country, ids).units(), Format.table)
@@ -72,7 +72,7 @@ def _confirm(plan: "Plan", country: str, ids: list[str], *, ask: bool) -> None:
 
 
 def _dry_run(plan: "Plan", country: str, ids: list[str]) -> None:
-    from registry_lakehouse.pipeline.erasure_preview import Preview, Unit
+    from registry_lakehouse.privacy.erase_preview import Preview, Unit
 
     with progress(f"searching {country}"):
         preview = Preview(plan, country, ids)
@@ -86,38 +86,38 @@ def _dry_run(plan: "Plan", country: str, ids: list[str]) -> None:
 
 
 def _erase(settings: Settings, country: str, ids: list[str]) -> None:
-    from registry_lakehouse.cli.catching_up import catch_up
-    from registry_lakehouse.pipeline import erasing_units
-    from registry_lakehouse.pipeline.lock import writer_lock
-    from registry_lakehouse.pipeline.plan import Plan
-    from registry_lakehouse.pipeline.work import writing
+    from registry_lakehouse.cli.run_loop import catch_up
+    from registry_lakehouse.lake.writer_lock import writer_lock
+    from registry_lakehouse.lake_state import read_plan
+    from registry_lakehouse.operations.recovery import writing
+    from registry_lakehouse.privacy import erase as erasing_units
 
     with writer_lock(settings, on_wait=tell):
-        with writing(settings) as work, progress(f"erasing from {country}"):
-            report = erasing_units.erase(work, country, ids)
+        with writing(settings) as session, progress(f"erasing from {country}"):
+            report = erasing_units.erase(session, country, ids)
         if report.removed:
             print_rows(["removed from", "records"], sorted(report.removed.items()), Format.table)
         for note in report.notes:
             print(note)
-        if Plan(settings).tasks([country]):
+        if read_plan(settings).tasks([country]):
             catch_up(settings, [country], mention_blocks=False)
     _refuse_unreadable(report)
 
 
 def _refuse_unreadable(report: "Report") -> None:
-    from registry_lakehouse.pipeline.erasing import unreadable
+    from registry_lakehouse.privacy.erasure_status import unreadable
 
     if report.unreadable:
         raise LakehouseError(" ".join(map(unreadable, report.unreadable)))
 
 
 def _lift(settings: Settings, country: str, ids: list[str]) -> None:
-    from registry_lakehouse.pipeline import erasing_units
-    from registry_lakehouse.pipeline.lock import writer_lock
-    from registry_lakehouse.pipeline.work import writing
+    from registry_lakehouse.lake.writer_lock import writer_lock
+    from registry_lakehouse.operations.recovery import writing
+    from registry_lakehouse.privacy import erase as erasing_units
 
-    with writer_lock(settings, on_wait=tell), writing(settings) as work:
-        erasing_units.lift(work, country, ids)
+    with writer_lock(settings, on_wait=tell), writing(settings) as session:
+        erasing_units.lift(session, country, ids)
     print(
         "The bar is lifted. No record has come back: erasure removed them from the landed files "
         "too. A unit loads from the next file that lands, as a new one. For its past, `withdraw` "

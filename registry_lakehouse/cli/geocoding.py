@@ -25,9 +25,9 @@ def geocode(
     from registry_lakehouse.cli.console import progress, tell
     from registry_lakehouse.cli.output import Format, print_rows
     from registry_lakehouse.contracts import load_contracts
-    from registry_lakehouse.ingest.choices import choose_to_geocode
     from registry_lakehouse.ingest.geocoding.services import NATIONAL, NOMINATIM, service_for
     from registry_lakehouse.ingest.geocoding.worker import sweep
+    from registry_lakehouse.ingest.selection import choose_to_geocode
 
     settings = load_settings()
     countries = [country.upper()] if country else []

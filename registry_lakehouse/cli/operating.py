@@ -14,7 +14,7 @@ from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.settings import ENV_PREFIX, Settings, load_settings
 
 if TYPE_CHECKING:
-    from registry_lakehouse.pipeline.plan import Partition, Plan
+    from registry_lakehouse.planning.plan import Partition, Plan
 
 commands = typer.Typer()
 
@@ -38,16 +38,16 @@ def restore(
     ] = False,
 ) -> None:
     """Take one country back to an earlier snapshot. No other country is touched."""
-    from registry_lakehouse.pipeline import restoring
-    from registry_lakehouse.pipeline.lock import writer_lock
-    from registry_lakehouse.pipeline.work import writing
+    from registry_lakehouse.lake.writer_lock import writer_lock
+    from registry_lakehouse.operations import restore as restoring
+    from registry_lakehouse.operations.recovery import writing
 
     settings, country = load_settings(), country.upper()
     plan_of_a_lake(settings)
     # Held to the end, or a sensor would load the later snapshots halfway through.
     with writer_lock(settings, on_wait=tell):
-        with progress("restore"), writing(settings) as work:
-            restored = restoring.restore(work, country, to.date(), hold=hold)
+        with progress("restore"), writing(settings) as session:
+            restored = restoring.restore(session, country, to.date(), hold=hold)
         if not restored.later:
             print(f"Nothing to restore: {country} has no snapshot after {restored.date}.")
             return
@@ -68,10 +68,11 @@ def restore(
 
 def _derive(settings: Settings, partition: Partition) -> None:
     """The month's locations, gold and links, and the site. Catching up would load later ones."""
+    from registry_lakehouse.lake_state import read_plan
     from registry_lakehouse.orchestration.runner import open_runner
-    from registry_lakehouse.pipeline.plan import LINKS, SITE, Plan, Task
+    from registry_lakehouse.planning.plan import LINKS, SITE, Task
 
-    plan = Plan(settings)
+    plan = read_plan(settings)
     tasks = [Task(partition, ("geocode", "gold"), "restore")]
     if partition.country in plan.linked_countries(plan.newest_loads()):
         tasks.append(Task(partition, (LINKS,), "restore"))
@@ -96,9 +97,9 @@ def maintain(
 ) -> None:
     """Compact and vacuum the tables, and apply the retention settings."""
     from registry_lakehouse.lake.engines import open_lake
-    from registry_lakehouse.pipeline import upkeep
-    from registry_lakehouse.pipeline.lock import writer_lock
-    from registry_lakehouse.pipeline.work import writing
+    from registry_lakehouse.lake.writer_lock import writer_lock
+    from registry_lakehouse.operations import maintain as upkeep
+    from registry_lakehouse.operations.recovery import writing
 
     settings, today = load_settings(), dt.datetime.now(dt.UTC).date()
     plan = plan_of_a_lake(settings)
@@ -106,8 +107,8 @@ def maintain(
         if dry_run:
             actions = upkeep.maintain(plan, open_lake(settings), today, dry_run=True)
         else:
-            with writer_lock(settings, on_wait=tell), writing(settings) as work:
-                actions = upkeep.maintain(work.plan, work.lake, today)
+            with writer_lock(settings, on_wait=tell), writing(settings) as session:
+                actions = upkeep.maintain(session.plan, session.lake, today)
     if actions or output_format is not Format.table:
         print_rows([f.name for f in fields(upkeep.Action)], map(astuple, actions), output_format)
     else:
@@ -119,10 +120,10 @@ def maintain(
 def plan_of_a_lake(settings: Settings) -> Plan:
     """A mistyped root must not become a new lake."""
     from registry_lakehouse.lake.identity import table_layout
-    from registry_lakehouse.pipeline.plan import Plan
+    from registry_lakehouse.lake_state import read_plan
 
     table_layout(settings)
-    plan = Plan(settings)
+    plan = read_plan(settings)
     if not (plan.ledger.entries or any(plan.landed.values())):
         raise LakehouseError(
             f"The lake at {settings.root} is empty. Check {ENV_PREFIX}ROOT, or start with `fetch`, "

@@ -34,7 +34,7 @@ def run(
     ] = None,
 ) -> None:
     """Materialise what is out of date, oldest first."""
-    from registry_lakehouse.cli.catching_up import catch_up
+    from registry_lakehouse.cli.run_loop import catch_up
     from registry_lakehouse.pipeline.approval import approve
 
     settings = load_settings()
@@ -52,7 +52,7 @@ def run(
 @commands.command()
 def rebuild(country: Annotated[str, typer.Option(metavar="CC", help="The country.")]) -> None:
     """Replay a country's snapshots in order, after a parser fix or a late file."""
-    from registry_lakehouse.cli.catching_up import catch_up
+    from registry_lakehouse.cli.run_loop import catch_up
 
     catch_up(load_settings(), [country.upper()], rebuild=True)
 

@@ -22,25 +22,25 @@ def withdraw(
     ],
 ) -> None:
     """Take a landed snapshot back, as if it had never landed. Its files are set aside."""
-    from registry_lakehouse.cli.catching_up import catch_up
-    from registry_lakehouse.pipeline import withdrawing
-    from registry_lakehouse.pipeline.lock import writer_lock
-    from registry_lakehouse.pipeline.plan import Plan
-    from registry_lakehouse.pipeline.work import writing
+    from registry_lakehouse.cli.run_loop import catch_up
+    from registry_lakehouse.lake.writer_lock import writer_lock
+    from registry_lakehouse.lake_state import read_plan
+    from registry_lakehouse.operations import withdraw as withdrawing
+    from registry_lakehouse.operations.recovery import writing
 
     settings, day = load_settings(), date.date()
     country = plan_of_a_lake(settings).contracts[source].country
     with writer_lock(settings, on_wait=tell):
-        with progress("withdraw"), writing(settings) as work:
-            withdrawn = withdrawing.withdraw(work, source, day)
+        with progress("withdraw"), writing(settings) as session:
+            withdrawn = withdrawing.withdraw(session, source, day)
         print(f"{source} of {day} is withdrawn. Its files stay in {withdrawn.folder}.")
         if withdrawn.uncovers:
             print("The file that it had replaced is the snapshot of that date again.")
         countries = [country] if country else []
-        if Plan(settings).tasks(countries):
+        if read_plan(settings).tasks(countries):
             catch_up(settings, countries, mention_blocks=False)
-        withdrawing.conclude(Plan(settings), withdrawn)
-        if country and (lost := withdrawing.lost_loads(Plan(settings), country)):
+        withdrawing.conclude(read_plan(settings), withdrawn)
+        if country and (lost := withdrawing.lost_loads(read_plan(settings), country)):
             told = (
                 f"{e.source} of {e.snapshot_date} is no longer in history. {e.message}"
                 for e in lost

@@ -27,7 +27,7 @@ def with_better_points(codes: DataFrame, city_names: DataFrame, staging: Staging
     )
     # Many villages share a distant city's name, so the name is the last evidence to use.
     is_alone = F.coalesce("area_latitude", "town_latitude").isNull()
-    estimates = staging.keep(
+    estimates = staging.checkpoint(
         codes.where(F.col("is_estimate"))
         .withColumn("name_key", name_key("place_name"))
         .join(known.groupBy(*_AREA).agg(*mean_point("area_")), _AREA, "left")

@@ -29,13 +29,15 @@ def build_gazetteer(
     """Replaces the gazetteer's tables, and returns the rows of each."""
     registers = [contracts.register(country) for country in contracts.countries]
     with lake.staging() as staging:
-        codes = staging.keep(_with_place_key(clean_postal(postal, registers)))
-        city_names = staging.keep(_city_names(clean_cities(cities, registers)))
+        codes = staging.checkpoint(_with_place_key(clean_postal(postal, registers)))
+        city_names = staging.checkpoint(_city_names(clean_cities(cities, registers)))
         codes = with_better_points(codes, city_names, staging)
-        places = staging.keep(_with_towns(staging.keep(_with_cities(_places(codes), city_names))))
+        places = staging.checkpoint(
+            _with_towns(staging.checkpoint(_with_cities(_places(codes), city_names)))
+        )
         town_cities = _cities_that_are_towns(city_names, places)
-        towns = staging.keep(_towns(places, town_cities))
-        parts = staging.keep(_postcode_parts(codes.where(~F.col("is_estimate")), places))
+        towns = staging.checkpoint(_towns(places, town_cities))
+        parts = staging.checkpoint(_postcode_parts(codes.where(~F.col("is_estimate")), places))
         tables = {
             TOWN: towns,
             TOWN_NAME: _names(places, town_cities, towns),

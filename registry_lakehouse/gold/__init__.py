@@ -1,1 +1,1 @@
-"""The tables that people query. Each module of `gold.products` declares and builds one."""
+"""The tables that people query. Each module of `gold.tables` declares and builds one."""

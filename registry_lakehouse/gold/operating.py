@@ -5,11 +5,11 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.gold.addresses import has_address, place, spelling_key
 from registry_lakehouse.gold.counts import is_active
-from registry_lakehouse.gold.product import Month
-from registry_lakehouse.gold.products import address_hotspots
+from registry_lakehouse.gold.gold_table import GoldInputs
+from registry_lakehouse.gold.tables import address_hotspots
 
 
-def active_with_signals(month: Month, *columns: str) -> DataFrame:
+def active_with_signals(month: GoldInputs, *columns: str) -> DataFrame:
     """Active companies' `columns`, and `dormant`, `striking_off`, `at_hotspot` and `operates`.
 
     A signal that is not known is false.

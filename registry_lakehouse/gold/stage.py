@@ -11,18 +11,18 @@ from pyspark.sql import functions as F
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.geocode.positions import with_positions
 from registry_lakehouse.geocode.tables import LOCATION
-from registry_lakehouse.gold.counting import check_counts, measure
+from registry_lakehouse.gold.checks import check_counts, measure
 from registry_lakehouse.gold.counts import UNIT
 from registry_lakehouse.gold.coverage import unit_of
 from registry_lakehouse.gold.events import dates_described
-from registry_lakehouse.gold.product import Month, Product, all_products
-from registry_lakehouse.gold.products import dim_company
+from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable, all_gold_tables
 from registry_lakehouse.gold.signals import Signals, count_file
+from registry_lakehouse.gold.tables import dim_company
+from registry_lakehouse.lake.concurrency import run_concurrently
 from registry_lakehouse.lake.drafts import Draft, draft
 from registry_lakehouse.lake.ledger import Ledger
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.staging import Staging
-from registry_lakehouse.lake.threads import together
 from registry_lakehouse.silver.history import History
 from registry_lakehouse.silver.workplaces import stored_workplaces
 
@@ -50,18 +50,18 @@ def build_gold(
     # An old month never moves the dimensions back.
     wanted = [
         product
-        for product in all_products()
+        for product in all_gold_tables()
         if product.table.full_name in tables and (product.is_monthly or is_newest)
     ]
     built: _Built = {}
     with month.lake.staging() as staging:
         # Companies are joined to their positions once, whatever is built from them.
-        if dim_company.PRODUCT in wanted:
-            wanted.remove(dim_company.PRODUCT)
-            built |= _build_together([dim_company.PRODUCT], month, staging)
+        if dim_company.GOLD_TABLE in wanted:
+            wanted.remove(dim_company.GOLD_TABLE)
+            built |= _build_together([dim_company.GOLD_TABLE], month, staging)
             companies = built[dim_company.TABLE.full_name][0].rows
         else:
-            companies = staging.keep(month.companies)
+            companies = staging.checkpoint(month.companies)
         signals = Signals(contract, count_file(companies))
         month = replace(month, companies=companies, signals=signals)
         while wanted:
@@ -80,7 +80,7 @@ def build_gold(
 
 def _month(
     history: History, contract: Contract, snapshot_date: dt.date, *, has_hits: bool
-) -> Month:
+) -> GoldInputs:
     """Its signals follow the contract alone until the companies have been counted."""
     lake, first_day = history.lake, snapshot_date.replace(day=1)
     columns = dim_company.TABLE.column_names
@@ -91,7 +91,7 @@ def _month(
         stored = stored_workplaces(lake, history.country, first_day)
         workplaces = with_positions(stored, locations, contract).select(*columns)
     seen = dates_described(Ledger(lake.root).done("silver", history.country))
-    return Month(
+    return GoldInputs(
         lake=lake,
         signals=Signals.promised(contract),
         month=first_day,
@@ -103,14 +103,14 @@ def _month(
     )
 
 
-def _build_together(products: Sequence[Product], month: Month, staging: Staging) -> _Built:
+def _build_together(products: Sequence[GoldTable], month: GoldInputs, staging: Staging) -> _Built:
     names = [product.table.full_name for product in products]
     log.info("building %s", ", ".join(names))
-    built = together(*(partial(_build, product, month, staging) for product in products))
+    built = run_concurrently(*(partial(_build, product, month, staging) for product in products))
     return dict(zip(names, built, strict=True))
 
 
-def _build(product: Product, month: Month, staging: Staging) -> tuple[Draft, dict[str, int]]:
+def _build(product: GoldTable, month: GoldInputs, staging: Staging) -> tuple[Draft, dict[str, int]]:
     table, rows = product.table, product.build(month)
     if rows is not None and UNIT in table.columns:
         rows = rows.withColumn(UNIT.name, F.lit(unit_of(table.name, month.contract)))

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pyspark.sql import functions as F
 
 from registry_lakehouse.gold.counts import is_active
-from registry_lakehouse.gold.product import Month
+from registry_lakehouse.gold.gold_table import GoldInputs
 
 
-def at_workplaces(month: Month) -> Month:
+def at_workplaces(month: GoldInputs) -> GoldInputs:
     """The month with each active company replaced by its open workplaces, if it has any."""
     if month.workplaces is None:
         return month

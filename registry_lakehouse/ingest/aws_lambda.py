@@ -7,11 +7,11 @@ from typing import Any, Protocol
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest import storage
-from registry_lakehouse.ingest.choices import named_countries, sources_to_fetch
 from registry_lakehouse.ingest.fetch import Fetched, fetch_all
 from registry_lakehouse.ingest.geocoding.worker import sweep
 from registry_lakehouse.ingest.real_data import check_kind
-from registry_lakehouse.ingest.releases import is_due
+from registry_lakehouse.ingest.release_calendar import is_due
+from registry_lakehouse.ingest.selection import named_countries, sources_to_fetch
 from registry_lakehouse.ingest.snapshots import list_snapshots
 from registry_lakehouse.settings import ENV_PREFIX, Settings, load_settings
 

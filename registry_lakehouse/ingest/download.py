@@ -9,9 +9,9 @@ from upath import UPath
 
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest import formats, limits, storage
+from registry_lakehouse.ingest.http_client import Web, shown
 from registry_lakehouse.ingest.landing import Arrival, OnProgress, safe_name
 from registry_lakehouse.ingest.snapshots import PublishedFile
-from registry_lakehouse.ingest.web import Web, shown
 
 
 def file_name(url: str) -> str:

@@ -7,11 +7,11 @@ from typing import Literal
 
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.ingest import admission, download, resolvers
+from registry_lakehouse.ingest import download, resolvers, validation
+from registry_lakehouse.ingest.http_client import AbsentError, Web, http_time
 from registry_lakehouse.ingest.landing import Arrival, Intake, OnProgress, receiving
 from registry_lakehouse.ingest.resolvers import Offer
 from registry_lakehouse.ingest.snapshots import Snapshot
-from registry_lakehouse.ingest.web import AbsentError, Web, http_time
 from registry_lakehouse.settings import Settings
 
 _LAND_IT = "Check the address. If it is right, download the file and `land` it with its true date."
@@ -37,13 +37,13 @@ def fetch(
     today = today or dt.datetime.now(dt.UTC).date()
     with Web(settings) as web, receiving(settings, contract) as intake:
         for offer in _offers(intake, web, url, today):
-            admission.check_names(contract, [download.file_name(url) for url in offer.urls])
+            validation.check_names(contract, [download.file_name(url) for url in offer.urls])
             try:
                 if intake.landed and _is_landed(web, offer, intake.landed[-1]):
                     return _unchanged(intake.landed[-1])
                 if offer.date and offer.date > today:
                     # Before the download, which would be repeated every day.
-                    admission.check_date(settings, offer.date, today, advice=_LAND_IT)
+                    validation.check_date(settings, offer.date, today, advice=_LAND_IT)
                 arrivals = [
                     download.download(web, url, intake.files, offer.checksum, on_progress)
                     for url in offer.urls
@@ -55,9 +55,9 @@ def fetch(
             date = _release_date(settings, offer, arrivals, today)
             if same := intake.already_landed(arrivals, date):
                 return _unchanged(same)
-            admission.check_date(settings, date, today, advice=_LAND_IT)
+            validation.check_date(settings, date, today, advice=_LAND_IT)
             if url is not None:
-                admission.check_named_date(download.file_name(url), date, today, advice=_LAND_IT)
+                validation.check_named_date(download.file_name(url), date, today, advice=_LAND_IT)
             snapshot = intake.commit(arrivals, intake.stage(arrivals, date, allow_smaller), date)
             return Fetched("landed", snapshot, f"{contract.source}: landed the release of {date}.")
     message = f"{contract.source}: the release of {today:%Y-%m} is not out yet."

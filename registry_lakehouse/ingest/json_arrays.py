@@ -19,9 +19,9 @@ from numpy.typing import NDArray
 from upath import UPath
 
 from registry_lakehouse.ingest import limits, storage
-from registry_lakehouse.ingest.ahead import ahead
 from registry_lakehouse.ingest.formats import UnfitError
 from registry_lakehouse.ingest.json_selection import Selection
+from registry_lakehouse.ingest.prefetch import ahead
 
 # Parsed records are many times the size of their text; this much stays in the CPU's cache.
 BLOCK_BYTES = 256 * 1024

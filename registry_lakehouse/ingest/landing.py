@@ -13,10 +13,9 @@ from pathlib import Path
 
 from upath import UPath
 
-from registry_lakehouse import locks
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.errors import RefusedError
-from registry_lakehouse.ingest import admission, formats, storage
+from registry_lakehouse.ingest import formats, storage, validation
 from registry_lakehouse.ingest.limits import MIB
 from registry_lakehouse.ingest.real_data import check_kind
 from registry_lakehouse.ingest.snapshots import (
@@ -30,6 +29,7 @@ from registry_lakehouse.ingest.snapshots import (
     list_snapshots,
     snapshot_folder,
 )
+from registry_lakehouse.lake import locks
 from registry_lakehouse.settings import Settings
 
 LOCK_WAIT_SECONDS = 600
@@ -66,10 +66,10 @@ def land(
     today = dt.datetime.now(dt.UTC).date()
     versions = [_version(path) for path in files]
     check_kind(settings.root_path, synthetic=synthetic)
-    admission.check_date(settings, date, today, synthetic=synthetic)
+    validation.check_date(settings, date, today, synthetic=synthetic)
     for path in files:
-        admission.check_named_date(path.name, date, today)
-    admission.check_names(contract, [safe_name(path.name) for path in files])
+        validation.check_named_date(path.name, date, today)
+    validation.check_names(contract, [safe_name(path.name) for path in files])
     progress = _Progress(sum(size for size, _ in versions), on_progress)
     with receiving(settings, contract, mending=date) as intake:
         arrivals = [_hash(path, progress.hashed) for path in files]
@@ -150,7 +150,7 @@ class Intake:
     ) -> dict[UPath, StoredFile]:
         """Check the files through to their ends, and put what is to be kept in staging."""
         files = [arrival.file for arrival in arrivals]
-        admission.check_distinct(files)
+        validation.check_distinct(files)
         folder = _combined_hash(arrivals)[:12]
         staged = {}
         for arrival in sorted(arrivals, key=lambda arrival: arrival.file.name):
@@ -162,7 +162,7 @@ class Intake:
                 staged[path] = StoredFile(path=f"{folder}/{path.name}", format=kept_as, size=size)
         # Last, since "cut off" or "an HTML page" says more than "small".
         if not allow_smaller:
-            admission.check_size(files, date, self.landed)
+            validation.check_size(files, date, self.landed)
         return staged
 
     def commit(

@@ -13,7 +13,7 @@ from upath import UPath
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest.limits import MIB
-from registry_lakehouse.locks import check_held
+from registry_lakehouse.lake.locks import check_held
 
 S3_BLOCK_BYTES = 16 * MIB
 

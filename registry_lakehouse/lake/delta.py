@@ -12,9 +12,9 @@ from deltalake.transaction import AddAction, RemoveAction
 from upath import UPath
 
 from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.lake.locks import check_held
 from registry_lakehouse.lake.s3 import s3_access
 from registry_lakehouse.lake.tables import Column, Table
-from registry_lakehouse.locks import check_held
 
 _DELTA_TYPES = {"int": "integer", "bigint": "long"}
 _CONSTRAINTS_WRITER_VERSION = 3

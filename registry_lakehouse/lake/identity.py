@@ -12,7 +12,7 @@ from pathlib import Path
 from upath import UPath
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.locks import LEASE_SECONDS, check_held, hold
+from registry_lakehouse.lake.locks import LEASE_SECONDS, check_held, hold
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 
 FORMAT_VERSION = 1

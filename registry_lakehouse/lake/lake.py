@@ -11,10 +11,10 @@ from pyspark.sql import functions as F
 from upath import UPath
 
 from registry_lakehouse.lake import delta
+from registry_lakehouse.lake.locks import check_held, stopping_if_lost
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.staging import SCRATCH_PREFIX, Staging, remove_folder, staging_folder
 from registry_lakehouse.lake.tables import LAYERS, Table
-from registry_lakehouse.locks import check_held, stopping_if_lost
 from registry_lakehouse.settings import Settings
 
 

@@ -7,8 +7,8 @@ from deltalake import QueryBuilder, write_deltalake
 from upath import UPath
 
 from registry_lakehouse.lake.delta import ensure_table, open_table, table_path
+from registry_lakehouse.lake.locks import check_held
 from registry_lakehouse.lake.tables import Table
-from registry_lakehouse.locks import check_held
 
 # Every write adds a file, and the idle check reads them all.
 _MOST_FILES = 12

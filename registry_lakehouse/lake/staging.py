@@ -23,7 +23,7 @@ class Staging:
     folder: UPath
     uri: Callable[[UPath], str]
 
-    def keep(self, rows: DataFrame) -> DataFrame:
+    def checkpoint(self, rows: DataFrame) -> DataFrame:
         """Compute the rows once. What is returned reads them back until staging ends."""
         folder = self.folder / uuid.uuid4().hex
         # Sail would gather statistics that nothing reads.

@@ -11,7 +11,7 @@ from registry_lakehouse.contracts import Contract, Contracts
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import small_result, stream_result
-from registry_lakehouse.links import ends, pairs
+from registry_lakehouse.links import candidates, pairs
 from registry_lakehouse.links.names import Names
 from registry_lakehouse.links.scoring import best_links
 from registry_lakehouse.links.tables import COMPANY_LINK
@@ -31,7 +31,7 @@ def build_links(
     names = Names.of(map(contracts.register, contracts.countries))
     own = matching(country_code=country)
     with lake.staging() as staging:
-        branches = staging.keep(ends.branches(companies.where(own), others, names))
+        branches = staging.checkpoint(candidates.branches(companies.where(own), others, names))
         given = [
             (row[_HOME], row["given_number"])
             for piece in stream_result(branches.select(*_GIVEN).distinct())
@@ -60,18 +60,18 @@ def find_links(
     names: Names,
 ) -> DataFrame:
     """`given` is each country that the branches point to, with each number that they give there."""
-    numbers = ends.home_numbers(given, others)
+    numbers = candidates.home_numbers(given, others)
     found = []
     if len(numbers):
         known = branches.sparkSession.createDataFrame(numbers)
-        homes = ends.homes(companies, set(numbers[_HOME].to_pylist()))
+        homes = candidates.homes(companies, set(numbers[_HOME].to_pylist()))
         columns = sorted(set(numbers["column"].to_pylist()))
         found.append(pairs.by_number(branches, known, columns, homes, names))
         # A sound number that the register lacks is another firm's, whoever bears the name.
         branches = branches.join(known, _GIVEN, "left_anti")
     settled = set(zip(*(numbers[name].to_pylist() for name in _GIVEN), strict=True))
     if countries := {country for country, _ in set(given) - settled}:
-        found.append(pairs.by_name(branches, ends.homes(companies, countries), names))
+        found.append(pairs.by_name(branches, candidates.homes(companies, countries), names))
     return best_links(found[0].unionByName(found[1]) if found[1:] else found[0], others)
 
 

@@ -8,9 +8,9 @@ import dagster as dg
 from pydantic import BaseModel
 
 from registry_lakehouse.errors import describe
-from registry_lakehouse.ingest.releases import is_stale
+from registry_lakehouse.ingest.release_calendar import is_stale
 from registry_lakehouse.orchestration.channels import Alert, DeliveryError, channels
-from registry_lakehouse.orchestration.demand import fresh_plan
+from registry_lakehouse.orchestration.run_requests import fresh_plan
 from registry_lakehouse.orchestration.supervision import TIMEOUT_TAG
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 

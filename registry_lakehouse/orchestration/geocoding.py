@@ -5,9 +5,9 @@ from dataclasses import asdict
 import dagster as dg
 
 from registry_lakehouse.errors import RefusedError
-from registry_lakehouse.ingest.choices import countries_to_geocode
 from registry_lakehouse.ingest.geocoding.worker import queued_countries, sweep
-from registry_lakehouse.orchestration import demand
+from registry_lakehouse.ingest.selection import countries_to_geocode
+from registry_lakehouse.orchestration import run_requests
 from registry_lakehouse.orchestration.jobs import GEOCODE_JOB
 from registry_lakehouse.orchestration.resources import Lakehouse
 from registry_lakehouse.orchestration.supervision import TIMEOUT_TAG, UNATTENDED, supervised
@@ -56,9 +56,9 @@ def geocode_schedule(settings: Settings) -> dg.ScheduleDefinition:
         context: dg.ScheduleEvaluationContext,
     ) -> dg.SkipReason | dg.RunRequest:
         """Sends the chosen countries' queued addresses to their geocoding services."""
-        if demand.is_geocoding(demand.in_flight(context.instance)):
+        if run_requests.is_geocoding(run_requests.in_flight(context.instance)):
             return dg.SkipReason("The last sweep has not ended.")
-        if demand.fresh_plan(settings).is_synthetic:
+        if run_requests.fresh_plan(settings).is_synthetic:
             return dg.SkipReason(
                 "This lake's addresses are synthetic, so none is sent. Real data needs a lake of "
                 f"its own: set {ENV_PREFIX}ROOT to a new folder."

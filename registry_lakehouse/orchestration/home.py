@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from registry_lakehouse.pipeline.code_versions import digest
+from registry_lakehouse.planning.code_versions import digest
 from registry_lakehouse.settings import Settings
 
 _INSTANCE_SETTINGS = {

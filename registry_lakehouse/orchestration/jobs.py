@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 
 from registry_lakehouse.orchestration.supervision import TIMEOUT_TAG
-from registry_lakehouse.pipeline.plan import STAGES, Task
+from registry_lakehouse.planning.plan import STAGES, Task
 from registry_lakehouse.settings import Settings
 
 FETCH_JOB = "fetch"

@@ -4,7 +4,7 @@ import datetime as dt
 
 import dagster as dg
 
-from registry_lakehouse.pipeline.plan import Partition
+from registry_lakehouse.planning.plan import Partition
 
 # The current month, and the two that a snapshot may be dated ahead.
 _MONTHS_FROM_NOW = 3

@@ -8,10 +8,11 @@ from functools import cache
 import dagster as dg
 
 from registry_lakehouse.lake.engines import open_lake
+from registry_lakehouse.lake.writer_lock import writer_lock
+from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.orchestration.supervision import supervised
-from registry_lakehouse.pipeline.lock import writer_lock
-from registry_lakehouse.pipeline.work import Work, writing
 from registry_lakehouse.settings import Settings
+from registry_lakehouse.write_session import WriteSession
 
 
 class Lakehouse(dg.ConfigurableResource):  # type: ignore[type-arg]
@@ -25,11 +26,11 @@ class Lakehouse(dg.ConfigurableResource):  # type: ignore[type-arg]
         return Settings(root=self.root, engine=self.engine)
 
     @contextmanager
-    def writing(self, context: dg.AssetExecutionContext) -> Iterator[Work]:
+    def writing(self, context: dg.AssetExecutionContext) -> Iterator[WriteSession]:
         with supervised(context, self.settings), _logging_to(context):
             start_engine(self.settings)
-            with writing(self.settings, context.run.run_id) as work:
-                yield work
+            with writing(self.settings, context.run.run_id) as session:
+                yield session
 
 
 @cache

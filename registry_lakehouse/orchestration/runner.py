@@ -10,14 +10,14 @@ import dagster as dg
 from sqlalchemy.exc import OperationalError
 
 from registry_lakehouse.errors import LakehouseError, gist
+from registry_lakehouse.orchestration.code_location import build_definitions
 from registry_lakehouse.orchestration.event_log import PooledEventLog
 from registry_lakehouse.orchestration.home import dagster_home
 from registry_lakehouse.orchestration.jobs import job_name
-from registry_lakehouse.orchestration.location import build_definitions
 from registry_lakehouse.orchestration.partitions import partition_key
 from registry_lakehouse.orchestration.resources import start_engine
 from registry_lakehouse.orchestration.supervision import this_process
-from registry_lakehouse.pipeline.plan import Task
+from registry_lakehouse.planning.plan import Task
 from registry_lakehouse.settings import Settings
 
 # The run's log is kept in full; the terminal gets the command's own short account.

@@ -7,14 +7,14 @@ from typing import Any
 import dagster as dg
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.locks import LockError
-from registry_lakehouse.orchestration import demand
+from registry_lakehouse.lake.locks import LockError
+from registry_lakehouse.lake.writer_lock import writer_lock
+from registry_lakehouse.orchestration import run_requests
 from registry_lakehouse.orchestration.alerts import send_alerts
 from registry_lakehouse.orchestration.jobs import job_name
+from registry_lakehouse.orchestration.maintenance import privacy_job
 from registry_lakehouse.orchestration.supervision import UNATTENDED, was_killed
-from registry_lakehouse.orchestration.upkeep import privacy_job
-from registry_lakehouse.pipeline import erasing
-from registry_lakehouse.pipeline.lock import writer_lock
+from registry_lakehouse.privacy import erasure_status
 from registry_lakehouse.settings import Settings
 
 _RUNNING = dg.DefaultSensorStatus.RUNNING
@@ -52,9 +52,9 @@ def build_sensors(settings: Settings, jobs: Sequence[Any]) -> list[dg.SensorDefi
 def _request_privacy_work(
     settings: Settings, instance: dg.DagsterInstance
 ) -> dg.RunRequest | dg.SkipReason:
-    if demand.in_flight(instance):
+    if run_requests.in_flight(instance):
         return dg.SkipReason("Waiting for other runs to end.")
-    if not erasing.is_anything_due(demand.fresh_plan(settings)):
+    if not erasure_status.is_anything_due(run_requests.fresh_plan(settings)):
         return dg.SkipReason("Erasures and opt-outs need nothing.")
     # At most hourly, since a file that cannot be searched stays due until someone deletes it.
     return dg.RunRequest(f"{dt.datetime.now(dt.UTC):%Y-%m-%d %H}h", tags=UNATTENDED)
@@ -62,26 +62,26 @@ def _request_privacy_work(
 
 def _request_changes(settings: Settings, instance: dg.DagsterInstance) -> dg.SensorResult:
     # Otherwise a register would be loaded once without its side file and again with it.
-    if demand.is_fetching(demand.in_flight(instance)):
+    if run_requests.is_fetching(run_requests.in_flight(instance)):
         return dg.SensorResult(skip_reason="Waiting for a fetch to end.")
-    tasks = demand.ready_tasks(demand.fresh_plan(settings), instance)
+    tasks = run_requests.ready_tasks(run_requests.fresh_plan(settings), instance)
     if not tasks:
         return dg.SensorResult(skip_reason="Nothing is out of date, bar running or failed work.")
     try:
         # A command line holds the lock from its first task to its last, and may just have ended.
         with writer_lock(settings, wait_seconds=0):
-            tasks = demand.ready_tasks(demand.fresh_plan(settings), instance)
+            tasks = run_requests.ready_tasks(run_requests.fresh_plan(settings), instance)
     except LockError:
         return dg.SensorResult(skip_reason="Waiting for the process that is writing to the lake.")
     except LakehouseError:
         pass  # Its run will fail in the same way, and only a run's failure is reported.
     return dg.SensorResult(
         [
-            demand.run_request(
+            run_requests.run_request(
                 task,
                 settings,
                 job_name=job_name(task),
-                run_key=demand.next_run_key(task, settings, instance),
+                run_key=run_requests.next_run_key(task, settings, instance),
             )
             for task in tasks
         ]

@@ -9,7 +9,7 @@ import dagster as dg
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.lake.tables import Column, Table
-from registry_lakehouse.pipeline.plan import Plan
+from registry_lakehouse.planning.plan import Plan
 
 # Every step that writes takes this pool's one slot.
 WRITER_POOL = "registry_lakehouse_writer"

@@ -1,1 +1,1 @@
-"""What is out of date, and the steps that bring it up to date. Free of Dagster."""
+"""The steps of a run: each calls one stage and records its outcome in the ledger."""

@@ -7,15 +7,16 @@ from dataclasses import replace
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.lake.ledger import Entry
-from registry_lakehouse.pipeline.lock import writer_lock
-from registry_lakehouse.pipeline.plan import Plan
+from registry_lakehouse.lake.writer_lock import writer_lock
+from registry_lakehouse.lake_state import read_plan
+from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.settings import Settings
 
 
 def approve(settings: Settings, country_or_source: str, date: dt.date) -> None:
     """Record that no rule or guard stops exactly these bytes. Bad rows stay quarantined."""
     with writer_lock(settings):
-        plan, name = Plan(settings), country_or_source
+        plan, name = read_plan(settings), country_or_source
         contract = plan.contracts.register(name) if name.isupper() else plan.contracts[name]
         if contract.role == "side":
             raise LakehouseError(

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from registry_lakehouse.contracts import Contract, Contracts
-from registry_lakehouse.lake import upkeep
+from registry_lakehouse.lake import maintenance
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.lake.predicates import literal, matching
 from registry_lakehouse.lake.tables import Table
@@ -16,7 +16,7 @@ from registry_lakehouse.silver.tables import WORKPLACE
 from registry_lakehouse.silver.workplaces import stage_workplaces, stored_workplaces
 
 if TYPE_CHECKING:
-    from registry_lakehouse.pipeline.work import Work
+    from registry_lakehouse.write_session import WriteSession
 
 
 def side_snapshots_of(load: Entry) -> dict[str, str]:
@@ -42,19 +42,19 @@ def contract_of(contracts: Contracts, load: Entry) -> Contract:
 
 
 @contextmanager
-def replaying_workplaces(work: Work, country: str) -> Iterator[Table]:
+def replaying_workplaces(session: WriteSession, country: str) -> Iterator[Table]:
     """The table for a replay to write in, which is swapped in if the replay ends well."""
-    if work.plan.contracts.workplace_file(country) is None:
+    if session.plan.contracts.workplace_file(country) is None:
         yield WORKPLACE
         return
-    with work.lake.scratch(WORKPLACE) as scratch:
+    with session.lake.scratch(WORKPLACE) as scratch:
         yield scratch
-        work.lake.replace(WORKPLACE, work.lake.read(scratch), matching(country_code=country))
+        session.lake.replace(WORKPLACE, session.lake.read(scratch), matching(country_code=country))
 
 
-def take_workplaces_back(work: Work, country: str) -> None:
+def take_workplaces_back(session: WriteSession, country: str) -> None:
     """After a restore into the middle of a month, whose later load replaced its workplaces."""
-    lake, plan = work.lake, work.plan
+    lake, plan = session.lake, session.plan
     if (side := plan.contracts.workplace_file(country)) is None:
         return
     load = plan.accepted(country)[-1]
@@ -64,11 +64,11 @@ def take_workplaces_back(work: Work, country: str) -> None:
         return
     sides = side_snapshots_of(load)
     if side.source not in sides:
-        upkeep.delete(lake, WORKPLACE, matching(country_code=country, month=load.month))
+        maintenance.delete(lake, WORKPLACE, matching(country_code=country, month=load.month))
     # Where retention has emptied bronze, the month's rows are all that is left of the file.
     elif any(entry.snapshot == sides[side.source] for entry in plan.ledger.done("bronze", country)):
         inputs = inputs_of(plan.contracts, [load])
-        owners = work.history(country).current()
+        owners = session.history(country).current()
         with lake.staging() as staging:
             workplaces = stage_workplaces(lake, plan.contracts, inputs, owners, staging)
             assert workplaces

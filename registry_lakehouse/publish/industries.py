@@ -1,8 +1,8 @@
 """Industries by town: a file for each industry, and a profile of each town."""
 
-from registry_lakehouse.gold.products.industry_hubs import MINIMUM_TOWN_SIZE
+from registry_lakehouse.gold.tables.industry_hubs import MINIMUM_TOWN_SIZE
 from registry_lakehouse.publish.disclosure import Disclosure, Ratio, Row, quotient, ratio, sum_known
-from registry_lakehouse.publish.reading import Aggregates
+from registry_lakehouse.publish.gold_reader import Aggregates
 from registry_lakehouse.publish.revisions import UNCHANGED_DIVISIONS
 from registry_lakehouse.publish.sheets import Document, grouped, sheet, size
 

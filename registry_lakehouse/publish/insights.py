@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from registry_lakehouse.publish.disclosure import ALL, Disclosure, Row, sum_known
-from registry_lakehouse.publish.reading import OPERATING_COUNTS, Aggregates
+from registry_lakehouse.publish.gold_reader import OPERATING_COUNTS, Aggregates
 from registry_lakehouse.publish.sheets import Document, grouped, sheet, size
 
 YEARS_OF_DEMOGRAPHY = 40

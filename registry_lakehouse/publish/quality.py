@@ -8,8 +8,8 @@ from registry_lakehouse.gold.events import dates_described
 from registry_lakehouse.gold.signals import FIELDS
 from registry_lakehouse.lake.ledger import Entry, Ledger
 from registry_lakehouse.publish.disclosure import Disclosure, Figure, Row
-from registry_lakehouse.publish.reading import ABROAD, Aggregates
-from registry_lakehouse.publish.rules import had_input, results_of, rules
+from registry_lakehouse.publish.gold_reader import ABROAD, Aggregates
+from registry_lakehouse.publish.rule_results import had_input, results_of, rules
 from registry_lakehouse.publish.sheets import Document, sheet
 from registry_lakehouse.silver.rules import RULES, SNAPSHOT_SIZE
 

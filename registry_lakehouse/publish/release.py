@@ -11,17 +11,25 @@ from registry_lakehouse.contracts import Contract, Contracts
 from registry_lakehouse.geocode.credits import services_used
 from registry_lakehouse.gold.coverage import INSIGHTS, unit_of
 from registry_lakehouse.gold.labels import DIVISION_LABELS, FISHING_CLASS_LABELS, SECTION_LABELS
-from registry_lakehouse.gold.products.address_hotspots import MINIMUM_COMPANIES
+from registry_lakehouse.gold.tables.address_hotspots import MINIMUM_COMPANIES
 from registry_lakehouse.ingest.geocoding.services import Service
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.ledger import Ledger
 from registry_lakehouse.lake.ops import read_rows
-from registry_lakehouse.publish import industries, insights, links, outlines, quality, rules, towns
-from registry_lakehouse.publish.carrying import Carried
+from registry_lakehouse.planning.editions import Edition, Standing, standing
+from registry_lakehouse.publish import (
+    industries,
+    insights,
+    links,
+    outlines,
+    quality,
+    rule_results,
+    towns,
+)
 from registry_lakehouse.publish.disclosure import Disclosure, Figure, Row
-from registry_lakehouse.publish.editions import Edition, Standing, standing
+from registry_lakehouse.publish.gold_reader import Aggregates, read_aggregates
 from registry_lakehouse.publish.pages import app_files
-from registry_lakehouse.publish.reading import Aggregates, read_aggregates
+from registry_lakehouse.publish.reuse import Carried
 from registry_lakehouse.publish.sheets import Document, sheet
 from registry_lakehouse.publish.target import CATALOG
 from registry_lakehouse.silver.tables import QUALITY_RESULTS
@@ -182,7 +190,7 @@ class Release:
                     "snapshot_date": entry.snapshot_date,
                     "rules": [
                         result["rule"]
-                        for result in rules.results_of(entry, self._rule_results)
+                        for result in rule_results.results_of(entry, self._rule_results)
                         if result["aborts"]
                     ],
                 }

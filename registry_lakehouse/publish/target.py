@@ -15,7 +15,7 @@ from upath import UPath
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest import storage
-from registry_lakehouse.locks import check_held
+from registry_lakehouse.lake.locks import check_held
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 
 INDEX = "index.html"

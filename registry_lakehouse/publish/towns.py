@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from registry_lakehouse.publish.disclosure import Disclosure, Row
-from registry_lakehouse.publish.reading import Aggregates
+from registry_lakehouse.publish.gold_reader import Aggregates
 from registry_lakehouse.publish.sheets import Document, size
 
 # About a hundred metres.

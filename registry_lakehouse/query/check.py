@@ -9,6 +9,7 @@ from itertools import count
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from registry_lakehouse.countries import TypedId
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.query.columns import schema_of, warning
 from registry_lakehouse.query.coverage import Coverage
@@ -22,7 +23,6 @@ from registry_lakehouse.query.matching import (
 )
 from registry_lakehouse.query.notes import notes_on
 from registry_lakehouse.query.reader import Reader
-from registry_lakehouse.silver.typed_ids import TypedId
 
 log = logging.getLogger(__name__)
 

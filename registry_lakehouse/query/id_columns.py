@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
+from registry_lakehouse.countries import TypedId
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.query.columns import schema_of
 from registry_lakehouse.query.matching import ASKED, versions_bearing
 from registry_lakehouse.query.reader import Reader
 from registry_lakehouse.query.workbooks import is_numeral
-from registry_lakehouse.silver.typed_ids import TypedId
 
 # Headers are compared as their letters and digits alone.
 _ID_HEADER = re.compile(

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from registry_lakehouse.silver.typed_ids import TypedId
+from registry_lakehouse.countries import TypedId
 
 # The id that a version was found by. A register's kinds of id never look alike.
 ASKED = ("asked", pa.string())

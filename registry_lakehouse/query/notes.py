@@ -6,10 +6,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from registry_lakehouse.countries import TypedId
 from registry_lakehouse.query.columns import schema_of
 from registry_lakehouse.query.matching import ASKED, RANKED_BY, representatives, versions_bearing
 from registry_lakehouse.query.reader import Reader
-from registry_lakehouse.silver.typed_ids import TypedId
 
 UNTOLD = "The lake does not know whether the company itself is closed."
 

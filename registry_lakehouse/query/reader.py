@@ -12,12 +12,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import Contract, load_contracts
+from registry_lakehouse.countries import TypedId
 from registry_lakehouse.errors import LakehouseError, describe
 from registry_lakehouse.geocode.credits import services_used
 from registry_lakehouse.geocode.positions import with_positions
 from registry_lakehouse.geocode.tables import LOCATION
 from registry_lakehouse.gold.events import dates_described
-from registry_lakehouse.gold.products import dim_company, field_coverage
+from registry_lakehouse.gold.tables import dim_company, field_coverage
 from registry_lakehouse.ingest.snapshots import list_snapshots
 from registry_lakehouse.lake.engines import open_lake
 from registry_lakehouse.lake.identity import check_format, check_readable, privacy_key
@@ -30,8 +31,8 @@ from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.links.tables import COMPANY_LINK
 from registry_lakehouse.query.columns import CREDIT
 from registry_lakehouse.settings import ENV_PREFIX, Settings
+from registry_lakehouse.silver.id_parsing import id_parser, parse_id
 from registry_lakehouse.silver.tables import company_table
-from registry_lakehouse.silver.typed_ids import TypedId, id_parser, parse_id
 
 SYNTHETIC_LABEL = "Synthetic data: these companies do not exist."
 

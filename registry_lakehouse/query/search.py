@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from registry_lakehouse.countries import TypedId
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.lake.threads import together
+from registry_lakehouse.lake.concurrency import run_concurrently
 from registry_lakehouse.query import names
 from registry_lakehouse.query.columns import schema_of, warning
 from registry_lakehouse.query.coverage import Coverage
@@ -19,7 +20,6 @@ from registry_lakehouse.query.freshness import why_outdated
 from registry_lakehouse.query.matching import ASKED, RANKED_BY, representatives, versions_bearing
 from registry_lakehouse.query.notes import UNTOLD
 from registry_lakehouse.query.reader import Reader
-from registry_lakehouse.silver.typed_ids import TypedId
 
 log = logging.getLogger(__name__)
 
@@ -157,7 +157,7 @@ def _described(reader: Reader, hits: list[Row]) -> list[Row]:
         return {(country, unit["asked"]): unit for unit in units}
 
     countries = {hit["country_code"] for hit in hits}
-    found = together(*(partial(of_country, country) for country in countries))
+    found = run_concurrently(*(partial(of_country, country) for country in countries))
     units = {key: unit for part in found for key, unit in part.items()}
     return [
         hit

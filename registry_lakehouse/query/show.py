@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from registry_lakehouse.countries import TypedId
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.gold.events import COMPARED, events_between, peers_of
 from registry_lakehouse.query.changes import EVENTS
@@ -24,7 +25,6 @@ from registry_lakehouse.query.matching import (
 )
 from registry_lakehouse.query.notes import notes_on
 from registry_lakehouse.query.reader import Reader
-from registry_lakehouse.silver.typed_ids import TypedId
 
 
 @dataclass(frozen=True)

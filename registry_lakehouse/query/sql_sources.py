@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.lake.names import sql_tokens
+from registry_lakehouse.lake.sql_names import sql_tokens
 from registry_lakehouse.lake.tables import LAYERS
 
 # The table functions that make rows from their arguments alone.

@@ -8,12 +8,12 @@ from functools import partial
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from registry_lakehouse.lake.concurrency import run_concurrently
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.predicates import literal, matching
 from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.lake.staging import Staging
 from registry_lakehouse.lake.tables import Table
-from registry_lakehouse.lake.threads import together
 
 CHANGES = ("new", "changed", "left", "returned")
 
@@ -120,11 +120,11 @@ class History:
             .join(current.select(*_VERSION, F.lit(True).alias("in_history")), _VERSION, "full")
             .where(F.col("in_snapshot").isNull() | F.col("in_history").isNull())
         )
-        differing = staging.keep(sides).select(*_VERSION)
+        differing = staging.checkpoint(sides).select(*_VERSION)
         ended = current.select(*_VERSION, "business_id").join(differing, _VERSION, "left_semi")
-        opening, ending = together(
-            partial(staging.keep, rows.join(differing, _VERSION, "left_semi")),
-            partial(staging.keep, ended.select("business_id")),
+        opening, ending = run_concurrently(
+            partial(staging.checkpoint, rows.join(differing, _VERSION, "left_semi")),
+            partial(staging.checkpoint, ended.select("business_id")),
         )
 
         opening_ids = opening.select("business_id")
@@ -150,8 +150,9 @@ class History:
             .select(F.col("business_id").alias("closes"), F.lit("left").alias("change"))
         )
         # Kept apart: Sail checks constraints before a filter, and a bare id would break them.
-        kept_opens, kept_closes = together(
-            partial(staging.keep, opens), partial(staging.keep, superseded.unionByName(left))
+        kept_opens, kept_closes = run_concurrently(
+            partial(staging.checkpoint, opens),
+            partial(staging.checkpoint, superseded.unionByName(left)),
         )
         return kept_opens, kept_closes
 

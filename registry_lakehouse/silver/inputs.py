@@ -9,9 +9,9 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.bronze.tables import bronze_table
 from registry_lakehouse.contracts import Contract, Contracts
+from registry_lakehouse.countries import SideFile, country
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.results import small_result
-from registry_lakehouse.registers import SideFile, register_module, workplace_maker
 from registry_lakehouse.silver.codes import first_match
 from registry_lakehouse.silver.dates import with_dates
 from registry_lakehouse.silver.opt_outs import without_opted_out_values
@@ -41,7 +41,7 @@ def canonical_rows(lake: Lake, contracts: Contracts, inputs: Inputs) -> DataFram
         for source, snapshot in inputs.side_snapshots.items()
         if "workplaces" not in contracts[source].publishes
     }
-    register = register_module(contract)
+    register = country(str(contract.country)).load_mapping()
     staged = register.to_canonical(with_dates(rows, contract.layout), contract, **side_files)
     return without_opted_out_values(lake, str(contract.country), staged, inputs.date)
 
@@ -49,7 +49,7 @@ def canonical_rows(lake: Lake, contracts: Contracts, inputs: Inputs) -> DataFram
 def workplace_rows(lake: Lake, side: Contract, inputs: Inputs, owners: DataFrame) -> DataFrame:
     rows = _bronze(lake, side, inputs.side_snapshots[side.source])
     dated = with_dates(rows.withColumn("_valid_from", F.lit(inputs.date)), side.layout)
-    return workplace_maker(side)(dated, side, owners)
+    return country(str(side.country)).load_mapping().to_workplaces(dated, side, owners)
 
 
 def _bronze(lake: Lake, contract: Contract, *snapshots: str) -> DataFrame:

@@ -13,15 +13,15 @@ from registry_lakehouse.bronze.columns import CORRUPT_RECORD, column_name
 from registry_lakehouse.bronze.tables import bronze_table
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.ingest.snapshots import date_of
+from registry_lakehouse.lake.concurrency import run_concurrently
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import small_result
-from registry_lakehouse.lake.threads import together
 from registry_lakehouse.silver.comparison import compare, count_values, with_unchanged
 from registry_lakehouse.silver.guards import Judge, check_limits
 from registry_lakehouse.silver.history import Difference, History
+from registry_lakehouse.silver.quarantine import SortedRows
 from registry_lakehouse.silver.rules import FEWEST_ROWS, RuleResult
-from registry_lakehouse.silver.sorting import SortedRows
 from registry_lakehouse.silver.tables import ATTRIBUTES
 
 _ID = "business_id"
@@ -68,7 +68,7 @@ def check_snapshot(
         previous = counts["old"]
     else:
         ended = old.join(difference.closes.select(F.col("closes").alias(_ID)), _ID, "left_semi")
-        differing, whole, previous = together(
+        differing, whole, previous = run_concurrently(
             lambda: _compare_units(ended, difference.opens)[None],
             partial(count_values, rows.valid, _COLUMNS),
             old.count,

@@ -13,13 +13,14 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import Contracts
 from registry_lakehouse.errors import RefusedError
+from registry_lakehouse.lake.concurrency import run_concurrently
 from registry_lakehouse.lake.ops import write_rows
 from registry_lakehouse.lake.predicates import Value, matching
 from registry_lakehouse.lake.staging import Staging
 from registry_lakehouse.lake.tables import Table
-from registry_lakehouse.lake.threads import together
 from registry_lakehouse.silver.history import CHANGES, History
 from registry_lakehouse.silver.inputs import Inputs, canonical_rows
+from registry_lakehouse.silver.quarantine import SortedRows, as_quarantine, sort_rows
 from registry_lakehouse.silver.rules import ERROR_BITS, RuleResult, explain, judge
 from registry_lakehouse.silver.snapshot_checks import (
     Baseline,
@@ -28,7 +29,6 @@ from registry_lakehouse.silver.snapshot_checks import (
     check_snapshot,
     check_years,
 )
-from registry_lakehouse.silver.sorting import SortedRows, as_quarantine, sort_rows
 from registry_lakehouse.silver.tables import ACTIVITY_LABEL, QUALITY_RESULTS, QUARANTINE, WORKPLACE
 from registry_lakehouse.silver.workplaces import stage_workplaces
 
@@ -64,7 +64,7 @@ def load_snapshot(
     lake, contract = history.lake, inputs.contract
     with lake.staging() as staging:
         log.info("cleaning and checking %s of %s", contract.source, inputs.date)
-        staged = staging.keep(canonical_rows(lake, contracts, inputs))
+        staged = staging.checkpoint(canonical_rows(lake, contracts, inputs))
         rows = sort_rows(staged, staging)
         results = judge(contract, rows.tallies, rows.duplicates)
         rejected = as_quarantine(rows.rejected)
@@ -99,7 +99,7 @@ def load_snapshot(
             raise QualityError(aborting)
 
         log.info("merging %s of %s into history", contract.source, inputs.date)
-        changes, labels, *_ = together(
+        changes, labels, *_ = run_concurrently(
             merge,
             partial(_keep_labels, history, contracts, inputs, staged),
             *([partial(workplaces.store, lake, workplace_table)] if workplaces else []),
@@ -119,14 +119,14 @@ def load_snapshot(
 def restate_snapshot(history: History, contracts: Contracts, inputs: Inputs) -> None:
     """Clean the newest accepted snapshot again, and correct the current versions in place."""
     with history.lake.staging() as staging:
-        staged = staging.keep(canonical_rows(history.lake, contracts, inputs))
+        staged = staging.checkpoint(canonical_rows(history.lake, contracts, inputs))
         history.restate(sort_rows(staged, staging).valid)
 
 
 def replay_years(history: History, contracts: Contracts, inputs: Inputs) -> None:
     """Make history again from an accepted file of all years. Its load's evidence stays."""
     with history.lake.staging() as staging:
-        staged = staging.keep(canonical_rows(history.lake, contracts, inputs))
+        staged = staging.checkpoint(canonical_rows(history.lake, contracts, inputs))
         _replay_years(history, sort_rows(staged, staging), staging)
 
 

@@ -12,8 +12,8 @@ from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.staging import Staging
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.silver.inputs import Inputs, workplace_rows
+from registry_lakehouse.silver.quarantine import SortedRows, sort_rows
 from registry_lakehouse.silver.rules import WORKPLACE_PREFIX, RuleResult, judge
-from registry_lakehouse.silver.sorting import SortedRows, sort_rows
 from registry_lakehouse.silver.tables import WORKPLACE
 
 
@@ -48,7 +48,7 @@ def stage_workplaces(
     side = contracts.workplace_file(str(inputs.contract.country))
     if side is None or side.source not in inputs.side_snapshots:
         return None
-    rows = sort_rows(staging.keep(workplace_rows(lake, side, inputs, owners)), staging)
+    rows = sort_rows(staging.checkpoint(workplace_rows(lake, side, inputs, owners)), staging)
     results = [
         replace(result, rule=WORKPLACE_PREFIX + result.rule)
         for result in judge(side, rows.tallies, rows.duplicates)

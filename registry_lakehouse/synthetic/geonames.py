@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from registry_lakehouse.registers.gb.synthetic import LISTED_INWARD_CODE
 from registry_lakehouse.synthetic.files import write_zip
 from registry_lakehouse.synthetic.marker import MARKER_TEXT
 from registry_lakehouse.synthetic.order import Order
 from registry_lakehouse.synthetic.places import places
 from registry_lakehouse.synthetic.postal_areas import AREAS, Area
-from registry_lakehouse.synthetic.united_kingdom import LISTED_INWARD_CODE
 
 
 def write_postal(order: Order) -> Iterator[Path]:

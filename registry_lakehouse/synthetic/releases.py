@@ -8,17 +8,15 @@ from typing import NamedTuple
 
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.synthetic import (
-    estonia,
-    estonian_activities,
-    france,
-    geonames,
-    ireland,
-    navarra,
-    norway,
-    norwegian_workplaces,
-    united_kingdom,
-)
+from registry_lakehouse.registers.ee import synthetic as estonia
+from registry_lakehouse.registers.ee import synthetic_activities as estonian_activities
+from registry_lakehouse.registers.es import synthetic as navarra
+from registry_lakehouse.registers.fr import synthetic as france
+from registry_lakehouse.registers.gb import synthetic as united_kingdom
+from registry_lakehouse.registers.ie import synthetic as ireland
+from registry_lakehouse.registers.no import synthetic as norway
+from registry_lakehouse.registers.no import synthetic_workplaces as norwegian_workplaces
+from registry_lakehouse.synthetic import geonames
 from registry_lakehouse.synthetic.marker import MARKER_FILE, MARKER_TEXT
 from registry_lakehouse.synthetic.order import FrenchFormat, Order
 

@@ -5,9 +5,9 @@ import pyarrow.parquet as pq
 import pytest
 from pyarrow import csv
 
-from registry_lakehouse.pipeline import deriving
-from registry_lakehouse.pipeline.plan import Partition
-from registry_lakehouse.pipeline.work import writing
+from registry_lakehouse.operations.recovery import writing
+from registry_lakehouse.pipeline import derive
+from registry_lakehouse.planning.plan import Partition
 from registry_lakehouse_tests.bronze.decoding import columns_of
 from registry_lakehouse_tests.support.registers import french_owner, french_site, siret
 
@@ -68,11 +68,11 @@ def test_the_recoded_release_loads_and_every_site_keeps_its_section(workshop):
 def test_industry_figures_stay_the_same_and_no_site_seems_to_change_its_activity(workshop):
     load(workshop, "2026-12-02", csv.write_csv, is_recoded=False)
     load(workshop, "2027-01-02", csv.write_csv, is_recoded=True)
-    with writing(workshop.settings) as work:
-        for entry in work.plan.accepted("FR"):
+    with writing(workshop.settings) as session:
+        for entry in session.plan.accepted("FR"):
             month = Partition(entry.month, "FR")
-            deriving.geocode(work, month)
-            deriving.gold(work, month, ["gold.map_by_section", "gold.company_change"])
+            derive.geocode(session, month)
+            derive.gold(session, month, ["gold.map_by_section", "gold.company_change"])
 
     for month in ("2026-12-01", "2027-01-01"):
         rows = workshop.rows("gold.map_by_section", f"month = DATE '{month}'")

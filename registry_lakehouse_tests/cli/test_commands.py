@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from registry_lakehouse.cli import app
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.pipeline import deriving
+from registry_lakehouse.pipeline import derive
 from registry_lakehouse_tests.support.command import command, states
 from registry_lakehouse_tests.support.registers import british, estonian, write_file
 
@@ -71,13 +71,13 @@ def test_generated_files_land_as_synthetic(ask, tmp_path):
 def test_an_old_months_failed_gold_holds_up_no_later_month(workshop, ask, monkeypatch):
     workshop.land(EE, "2026-01-04", [estonian(1)])
     workshop.land(EE, "2026-02-04", [estonian(1), estonian(2)])
-    build = deriving.build_gold
+    build = derive.build_gold
 
     def fail_in_january(history, contract, date, *others, **options):
         assert date.month != 1
         return build(history, contract, date, *others, **options)
 
-    monkeypatch.setattr(deriving, "build_gold", fail_in_january)
+    monkeypatch.setattr(derive, "build_gold", fail_in_january)
     done = CliRunner().invoke(app, ["run"])
 
     assert (done.exit_code, done.stderr.count("Error: EE 2026-01 failed")) == (1, 1)

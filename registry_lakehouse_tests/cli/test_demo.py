@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
-from registry_lakehouse.cost.bills import COST_REPORT
-from registry_lakehouse.erasure.listing import ERASURES
+from registry_lakehouse.catalog import all_tables
 from registry_lakehouse.lake.delta import open_table
-from registry_lakehouse.pipeline.catalog import all_tables
+from registry_lakehouse.operations.cost.bills import COST_REPORT
+from registry_lakehouse.privacy.erasure_list import ERASURES
 from registry_lakehouse.synthetic.planted import PERSON_MARKER
 from registry_lakehouse_tests.support.command import command, states
 from registry_lakehouse_tests.support.registers import estonian

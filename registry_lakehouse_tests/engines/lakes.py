@@ -11,10 +11,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from registry_lakehouse.catalog import model_tables
 from registry_lakehouse.cli.landing import land_files
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.lake.delta import open_table
-from registry_lakehouse.pipeline.catalog import model_tables
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 from registry_lakehouse_tests.support.forks import run_forked
 

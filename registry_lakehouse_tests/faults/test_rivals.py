@@ -1,6 +1,6 @@
 import pytest
 
-from registry_lakehouse.pipeline.plan import Plan
+from registry_lakehouse.lake_state import read_plan
 from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.support.crashes import Command
 from registry_lakehouse_tests.support.registers import estonian, write_file
@@ -16,7 +16,7 @@ def at_once(root, *commands):
 
 
 def plan(root):
-    return Plan(Settings(root=str(root)))
+    return read_plan(Settings(root=str(root)))
 
 
 def test_two_runs_and_upkeep_at_once_load_a_month_once(february, root):

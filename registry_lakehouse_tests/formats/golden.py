@@ -75,6 +75,6 @@ if __name__ == "__main__":
     if changed := undeclared(json.loads(GOLDEN.read_text()), measured):
         raise SystemExit(
             f"These have other rows now: {', '.join(changed)}. Raise the stage's number in "
-            "pipeline/code_versions.py, or the `version` in the source's contract."
+            "planning/code_versions.py, or the `version` in the source's contract."
         )
     GOLDEN.write_text(json.dumps(measured, indent=1) + "\n")

@@ -12,7 +12,7 @@ from registry_lakehouse.cli import app
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.lake.identity import FORMAT_VERSION
 from registry_lakehouse.lake.tables import Table
-from registry_lakehouse.pipeline.work import writing
+from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse_tests.formats.archive_lake import ARCHIVES
 from registry_lakehouse_tests.support.command import command, states
 from registry_lakehouse_tests.support.contents import contents, files, site
@@ -39,10 +39,11 @@ def test_a_lake_of_each_format_reads_whole_and_goes_on_without_a_false_version(
     with tarfile.open(ARCHIVES / f"format-{version}.tar.xz") as archive:
         archive.extractall(root, filter="data")
     stored, stored_columns = contents(root), set(workshop.rows("silver.company")[0])
-    with writing(workshop.settings) as work:
+    with writing(workshop.settings) as session:
         for name, rows in stored.items():
             assert (
-                work.lake.read(Table(*name.split("."), "", ())).toArrow().num_rows == rows.total()
+                session.lake.read(Table(*name.split("."), "", ())).toArrow().num_rows
+                == rows.total()
             )
     # The hash also covers attributes that were added since. Navarra's history is replayed from its
     # newest file, which is then every version's source.

@@ -5,7 +5,7 @@ from registry_lakehouse_tests.formats.golden import GOLDEN, measure, undeclared
 
 def test_no_table_changes_unless_its_version_does(tmp_path):
     golden, found = json.loads(GOLDEN.read_text()), measure(tmp_path)
-    assert undeclared(golden, found) == [], "Raise a version: see pipeline/code_versions.py."
+    assert undeclared(golden, found) == [], "Raise a version: see planning/code_versions.py."
     assert found == golden, "Versions, contracts or fixtures have changed. Run `make golden`."
 
 

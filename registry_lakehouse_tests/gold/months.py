@@ -8,9 +8,9 @@ import pyarrow as pa
 from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import load_contracts
-from registry_lakehouse.gold.product import Month
-from registry_lakehouse.gold.products import address_hotspots, dim_company
+from registry_lakehouse.gold.gold_table import GoldInputs
 from registry_lakehouse.gold.signals import Signals, count_file
+from registry_lakehouse.gold.tables import address_hotspots, dim_company
 
 TODAY = dt.date(2026, 3, 2)
 MONTHLY = "2025-11-02 2025-12-02 2026-01-02 2026-02-02 2026-03-02"
@@ -53,7 +53,7 @@ def month_of(spark, contract, rows, today=TODAY, snapshots=MONTHLY):
     signals = Signals(contract, count_file(companies))
     seen = [day for day in map(dt.date.fromisoformat, snapshots.split()) if day <= today]
     lake = SimpleNamespace(spark=spark)
-    month = Month(lake, signals, today.replace(day=1), today, seen, companies, versions)
+    month = GoldInputs(lake, signals, today.replace(day=1), today, seen, companies, versions)
     return replace(month, drafts={address_hotspots.TABLE: address_hotspots.build(month)})
 
 

@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 
 from registry_lakehouse.gold.addresses import with_street
-from registry_lakehouse.gold.products import address_hotspots, operating_companies
+from registry_lakehouse.gold.tables import address_hotspots, operating_companies
 from registry_lakehouse_tests.gold.months import built, contract_of, month_of, units
 
 # Each list is one address, and no two lists are the same address.

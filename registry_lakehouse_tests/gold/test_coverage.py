@@ -3,15 +3,15 @@ from typing import get_args
 
 from registry_lakehouse.contracts import Signal
 from registry_lakehouse.gold.coverage import INSIGHTS, coverage, unit_of
-from registry_lakehouse.gold.product import all_products
-from registry_lakehouse.gold.products import (
+from registry_lakehouse.gold.gold_table import all_gold_tables
+from registry_lakehouse.gold.signals import Signals
+from registry_lakehouse.gold.tables import (
     demography,
     distress,
     field_coverage,
     insight_coverage,
     operating_companies,
 )
-from registry_lakehouse.gold.signals import Signals
 from registry_lakehouse_tests.gold.months import built, contract_of, month_of, units
 
 
@@ -70,7 +70,7 @@ def test_a_seventh_country_that_declares_nothing_has_rows_only_where_it_is_cover
     )
     levels = built(insight_coverage, month, "insight", "coverage")
     assert levels == dict.fromkeys(INSIGHTS, "excluded") | {"demography": "partly"}
-    builds = {product.table.name: product.build for product in all_products()}
+    builds = {product.table.name: product.build for product in all_gold_tables()}
     assert [insight for insight in INSIGHTS if builds[insight](month) is not None] == ["demography"]
 
 

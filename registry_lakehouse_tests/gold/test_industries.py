@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from registry_lakehouse.gold.products import distress, employment, industry_hubs
+from registry_lakehouse.gold.tables import distress, employment, industry_hubs
 from registry_lakehouse_tests.gold.months import built, contract_of, month_of, units
 
 PEOPLE = {"port": 2_000, "hamlet": 30}

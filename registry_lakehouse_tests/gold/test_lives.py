@@ -4,11 +4,11 @@ import datetime as dt
 
 import pytest
 
+from registry_lakehouse.gold.gold_table import GoldInputs
 from registry_lakehouse.gold.periods import periods_by_year
-from registry_lakehouse.gold.product import Month
-from registry_lakehouse.gold.products import cohort_survival, demography
 from registry_lakehouse.gold.signals import Signals
-from registry_lakehouse.pipeline.work import writing
+from registry_lakehouse.gold.tables import cohort_survival, demography
+from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse_tests.gold.months import built, contract_of, month_of, units
 from registry_lakehouse_tests.support.registers import estonian, estonian_code
 
@@ -131,12 +131,12 @@ def test_a_rejected_row_neither_dies_nor_leaves(workshop):
     assert [row["business_id"] for row in workshop.rows("silver.quarantine")] == [estonian_code(8)]
 
     today = dt.date(2026, 2, 4)
-    with writing(workshop.settings) as work:
-        history = work.history("EE")
+    with writing(workshop.settings) as session:
+        history = session.history("EE")
         companies, versions = history.as_of(today), history.versions()
         signals = Signals.promised(contract_of("EE"))
-        month = Month(
-            work.lake,
+        month = GoldInputs(
+            session.lake,
             signals,
             today.replace(day=1),
             today,

@@ -1,7 +1,7 @@
-from registry_lakehouse.gold.product import all_products
-from registry_lakehouse.pipeline import deriving
+from registry_lakehouse.gold.gold_table import all_gold_tables
+from registry_lakehouse.operations.recovery import writing
+from registry_lakehouse.pipeline import derive
 from registry_lakehouse.pipeline.gazetteer import gazetteer
-from registry_lakehouse.pipeline.work import writing
 from registry_lakehouse_tests.support.registers import british
 
 FISHING = {"SICCode.SicText_1": "03110 - Sea fishing", "RegAddress.PostCode": "AB42 1AA"}
@@ -14,13 +14,13 @@ def land_gazetteer(workshop, date, latitude):
 
 
 def catch_up(workshop):
-    with writing(workshop.settings) as work:
-        while tasks := [task for task in work.plan.tasks() if task.stages != ("site",)]:
+    with writing(workshop.settings) as session:
+        while tasks := [task for task in session.plan.tasks() if task.stages != ("site",)]:
             if partition := tasks[0].partition:
-                deriving.geocode(work, partition)
-                deriving.gold(work, partition, {p.table.full_name for p in all_products()})
+                derive.geocode(session, partition)
+                derive.gold(session, partition, {p.table.full_name for p in all_gold_tables()})
             else:
-                gazetteer(work)
+                gazetteer(session)
 
 
 def table(workshop, name, *columns):
@@ -65,8 +65,8 @@ def test_a_new_gazetteer_redoes_only_the_newest_months_geocode_and_gold(workshop
     workshop.load("gb_companies", "2026-02-03", [british(2, **FISHING)])
     catch_up(workshop)
     land_gazetteer(workshop, "2026-03-01", 57.5)
-    with writing(workshop.settings) as work:
-        gazetteer(work)
+    with writing(workshop.settings) as session:
+        gazetteer(session)
     assert [(str(task), task.stages) for task in workshop.plan.tasks()] == [
         ("GB 2026-02", ("geocode", "gold")),
         ("site", ("site",)),

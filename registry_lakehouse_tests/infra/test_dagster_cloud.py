@@ -5,7 +5,7 @@ import pytest
 from dagster_cloud_cli.commands.ci.checks import check_dagster_cloud_yaml
 from dagster_cloud_cli.config.models import load_dagster_cloud_yaml
 
-from registry_lakehouse.orchestration.location import build_definitions
+from registry_lakehouse.orchestration.code_location import build_definitions
 from registry_lakehouse.settings import load_settings
 from registry_lakehouse_tests.infra.templates import CHECKOUT
 

@@ -13,7 +13,7 @@ from registry_lakehouse.ingest import limits
 from registry_lakehouse.ingest.aws_lambda import handler
 from registry_lakehouse.ingest.fetch import fetch, fetch_all
 from registry_lakehouse.ingest.landing import land
-from registry_lakehouse.ingest.releases import is_due, is_stale
+from registry_lakehouse.ingest.release_calendar import is_due, is_stale
 from registry_lakehouse.ingest.snapshots import list_snapshots
 from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.support.publishers import Answer

@@ -18,7 +18,7 @@ from registry_lakehouse.errors import LakehouseError, RefusedError
 from registry_lakehouse.ingest import json_arrays, storage
 from registry_lakehouse.ingest.landing import land
 from registry_lakehouse.ingest.snapshots import all_snapshots, list_snapshots
-from registry_lakehouse.pipeline.plan import Plan
+from registry_lakehouse.lake_state import read_plan
 from registry_lakehouse.settings import Settings
 
 from .files import CSV, HTML, PARQUET, lake_files, zipped
@@ -268,7 +268,7 @@ def test_a_mixed_lake_is_listed_and_names_what_to_withdraw(settings, put):
     _, _, odd = (put(settings, source, CSV).snapshot for source in (EE, FR, GB))
     relabelled = odd.manifest.model_copy(update={"synthetic": True})
     (odd.folder / "_manifest.json").write_text(relabelled.model_dump_json())
-    assert Plan(settings).is_synthetic
+    assert read_plan(settings).is_synthetic
     for synthetic in (False, True):
         with pytest.raises(RefusedError, match=rf"withdraw SOURCE.* are: {GB} of 2025-05-01\.$"):
             put(settings, EE, CSV + b"1;New\n", JUNE, synthetic=synthetic)

@@ -35,7 +35,7 @@ def test_a_table_gains_the_columns_that_a_later_release_declares(lake):
 
 def test_an_empty_result_keeps_its_columns_through_staging(lake):
     with lake.staging() as staging:
-        kept = staging.keep(lake.spark.range(5).where("id > 9"))
+        kept = staging.checkpoint(lake.spark.range(5).where("id > 9"))
         assert (kept.columns, kept.count()) == (["id"], 0)
 
 

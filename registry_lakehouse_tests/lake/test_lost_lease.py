@@ -8,10 +8,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from registry_lakehouse import locks
 from registry_lakehouse.ingest import storage
 from registry_lakehouse.ingest.landing import land
-from registry_lakehouse.lake import upkeep
+from registry_lakehouse.lake import locks, maintenance
 from registry_lakehouse.lake.delta import open_table, table_path
 from registry_lakehouse.lake.engines import open_lake
 from registry_lakehouse.lake.ledger import Ledger, Step
@@ -61,9 +60,9 @@ def test_after_a_takeover_no_kind_of_write_changes_the_lake(on_s3, lake, monkeyp
         lambda: lake.merge(TABLE, rows, "ON target.id = source.id WHEN MATCHED THEN DELETE"),
         lambda: lake.ensure(Table("silver", "new", "", TABLE.columns)),
         lambda: lake.drop(TABLE),
-        lambda: upkeep.delete(lake, TABLE, "id = 1"),
-        lambda: upkeep.compact(lake, TABLE),
-        lambda: upkeep.vacuum(lake, TABLE, 0),
+        lambda: maintenance.delete(lake, TABLE, "id = 1"),
+        lambda: maintenance.compact(lake, TABLE),
+        lambda: maintenance.vacuum(lake, TABLE, 0),
         lambda: ledger.record(STEP.ended("done")),
         lambda: storage.move(root / "site" / "index.html", root / "moved"),
         lambda: site.publish(front_files(on_s3), {"catalog.json": b"[2]"}),

@@ -1,6 +1,6 @@
 import pytest
 
-from registry_lakehouse.lake.names import with_engine_names
+from registry_lakehouse.lake.sql_names import with_engine_names
 
 NAMES = {"silver.company": "C", "gold.town": "T"}
 

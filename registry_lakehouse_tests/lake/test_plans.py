@@ -17,10 +17,10 @@ from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.geocode.gazetteer import build_gazetteer
 from registry_lakehouse.geocode.stage import place_locations
 from registry_lakehouse.gold import stage as gold_stage
-from registry_lakehouse.gold.product import all_products
+from registry_lakehouse.gold.gold_table import all_gold_tables
 from registry_lakehouse.gold.stage import build_gold
 from registry_lakehouse.lake.ledger import Ledger, Step
-from registry_lakehouse.links import ends
+from registry_lakehouse.links import candidates
 from registry_lakehouse.links.names import Names
 from registry_lakehouse.links.stage import find_links
 from registry_lakehouse.silver.history import History
@@ -69,7 +69,7 @@ class PlanningLake:
     def staging(self):
         yield self
 
-    def keep(self, rows):
+    def checkpoint(self, rows):
         self.written.append(rows)
         return self._stand_in(rows.schema)
 
@@ -106,7 +106,7 @@ def test_a_register_has_a_sound_plan(planning, country):
     sides = {side.source: "snapshot" for side in CONTRACTS.side_files(country)}
     inputs = Inputs(CONTRACTS.register(country), DATE, "snapshot", sides)
 
-    planning.keep(canonical_rows(planning, CONTRACTS, inputs))
+    planning.checkpoint(canonical_rows(planning, CONTRACTS, inputs))
 
     assert planning.faults() == set()
 
@@ -124,7 +124,7 @@ def test_workplaces_have_sound_plans(planning):
     inputs = Inputs(contract, DATE, "snapshot", {"no_workplaces": "snapshot"})
 
     owners = planning.read(COMPANY)
-    planning.keep(workplace_rows(planning, CONTRACTS["no_workplaces"], inputs, owners))
+    planning.checkpoint(workplace_rows(planning, CONTRACTS["no_workplaces"], inputs, owners))
     plan_gold(planning, contract, "gold.employment")
 
     assert planning.faults() == set()
@@ -150,8 +150,8 @@ def test_links_have_sound_plans(planning):
     companies, names = planning.read(COMPANY), Names.of(registers)
     given = [("GB", "1"), ("FR", "552100554"), ("EE", "EE100931558"), ("IE", None)]
 
-    branches = planning.keep(ends.branches(companies, registers, names))
-    planning.keep(find_links(branches, given, companies, registers, names))
+    branches = planning.checkpoint(candidates.branches(companies, registers, names))
+    planning.checkpoint(find_links(branches, given, companies, registers, names))
 
     assert planning.faults() == set()
 
@@ -168,7 +168,7 @@ def a_load(date):
     return step.ended("done", details={"sizes": {str(date): 2}})
 
 
-@pytest.mark.parametrize("table", [product.table.full_name for product in all_products()])
+@pytest.mark.parametrize("table", [product.table.full_name for product in all_gold_tables()])
 def test_a_gold_product_has_sound_plans(planning, table):
     Ledger(planning.root).record(*map(a_load, (dt.date(2025, 12, 5), DATE)))
 

@@ -6,7 +6,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from registry_lakehouse.contracts import load_contracts
-from registry_lakehouse.links import ends
+from registry_lakehouse.links import candidates
 from registry_lakehouse.links.names import Names
 from registry_lakehouse.links.pairs import MOST_NAMESAKES
 from registry_lakehouse.links.stage import find_links
@@ -99,7 +99,7 @@ def links(spark):
     schema = to_arrow_schema(spark.createDataFrame([], company_table([]).ddl).schema)
     companies = spark.createDataFrame(pa.Table.from_pylist(ROWS, schema))
     others = [register for register in REGISTERS if register.country != "NO"]
-    found = ends.branches(companies.where("country_code = 'NO'"), others, NAMES).toArrow()
+    found = candidates.branches(companies.where("country_code = 'NO'"), others, NAMES).toArrow()
     given = [(row["home_country_code"], row["given_number"]) for row in found.to_pylist()]
     rows = find_links(spark.createDataFrame(found), given, companies, others, NAMES)
     return {row["legal_entity_id"]: row for row in rows.toArrow().to_pylist()}

@@ -8,11 +8,13 @@ from typer.testing import CliRunner
 
 from registry_lakehouse.api import Link, Registry
 from registry_lakehouse.cli import app
-from registry_lakehouse.pipeline import erasing_units, linking, restoring
-from registry_lakehouse.pipeline.plan import LINKS, Partition
-from registry_lakehouse.pipeline.work import writing
+from registry_lakehouse.operations.recovery import writing
+from registry_lakehouse.operations.restore import restore
+from registry_lakehouse.pipeline.link import links
+from registry_lakehouse.planning.plan import LINKS, Partition
+from registry_lakehouse.privacy.erase import erase
 from registry_lakehouse.settings import Settings
-from registry_lakehouse_tests.erasure.searching import holders
+from registry_lakehouse_tests.privacy.searching import holders
 from registry_lakehouse_tests.support.registers import british, estonian, estonian_code
 from registry_lakehouse_tests.support.workshop import Workshop
 
@@ -34,9 +36,9 @@ def due(workshop, *countries):
 
 def link(workshop, *countries):
     tasks = due(workshop, *countries)
-    with writing(workshop.settings) as work:
+    with writing(workshop.settings) as session:
         for task in tasks:
-            linking.links(work, task.partition)
+            links(session, task.partition)
     return [str(task.partition) for task in tasks]
 
 
@@ -91,13 +93,13 @@ def test_a_new_month_redoes_only_its_own_countrys_links(copy):
 
 
 def test_an_older_month_leaves_the_links_alone(copy):
-    with writing(copy.settings) as work:
-        assert linking.links(work, Partition(dt.date(2026, 1, 1), "GB")) is None
+    with writing(copy.settings) as session:
+        assert links(session, Partition(dt.date(2026, 1, 1), "GB")) is None
 
 
 def test_restoring_the_home_to_before_it_came_takes_the_link_away(copy):
-    with writing(copy.settings) as work:
-        restoring.restore(work, "GB", dt.date(2026, 1, 3), hold=True)
+    with writing(copy.settings) as session:
+        restore(session, "GB", dt.date(2026, 1, 3), hold=True)
 
     assert link(copy, "EE") == ["EE 2026-01"]
     assert stored(copy) == []
@@ -109,8 +111,8 @@ def test_erasing_either_end_leaves_no_byte_of_the_link(copy, country, erased):
     assert stored(copy) == [(BRANCH_ID, HOME_ID)]
     assert holders(folder, [erased])
 
-    with writing(copy.settings) as work:
-        erasing_units.erase(work, country, [erased])
+    with writing(copy.settings) as session:
+        erase(session, country, [erased])
 
     assert holders(folder, [BRANCH_ID, HOME_ID]) == {}
     # No British candidate points to Estonia.

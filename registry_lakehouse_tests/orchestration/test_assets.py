@@ -7,13 +7,13 @@ import pytest
 import yaml
 from pyspark.sql import functions as F
 
+from registry_lakehouse.catalog import model_tables
 from registry_lakehouse.geocode.tables import LOCATION
-from registry_lakehouse.gold.product import all_products
-from registry_lakehouse.orchestration.location import build_definitions
+from registry_lakehouse.gold.gold_table import all_gold_tables
+from registry_lakehouse.operations.recovery import writing
+from registry_lakehouse.orchestration.code_location import build_definitions
 from registry_lakehouse.orchestration.partitions import partition_key
-from registry_lakehouse.pipeline.catalog import model_tables
-from registry_lakehouse.pipeline.plan import Partition
-from registry_lakehouse.pipeline.work import writing
+from registry_lakehouse.planning.plan import Partition
 from registry_lakehouse.silver.tables import company_table
 from registry_lakehouse_tests.support.registers import estonian
 
@@ -48,7 +48,7 @@ def test_the_asset_graph(settings, contracts):
     }
     placed = ["silver/company", "silver/location"]
     gold = {key: parents.pop(key) for key in list(parents) if key.startswith("gold/")}
-    assert len(gold) == len(all_products())
+    assert len(gold) == len(all_gold_tables())
     assert all(set(placed) <= set(found) for found in gold.values())
     assert gold["gold/dim_industry"] == ["silver/activity_label", *placed]
     assert gold["gold/operating_companies"] == ["gold/address_hotspots", *placed]
@@ -100,11 +100,11 @@ def test_a_blocked_snapshot_fails_the_run_although_a_later_one_loads(workshop, m
 def test_gold_that_does_not_add_up_fails_its_checks_and_no_table_is_written(workshop, materialise):
     workshop.land(EE, "2026-01-04", [estonian(1), estonian(2)])
     assert materialise("load_partition", 1).success
-    gold = [f"gold/{product.table.name}" for product in all_products()]
+    gold = [f"gold/{product.table.name}" for product in all_gold_tables()]
 
     def failed_checks(table, spoil):
-        with writing(workshop.settings) as work:
-            work.lake.replace(table, spoil(work.lake.read(table)))
+        with writing(workshop.settings) as session:
+            session.lake.replace(table, spoil(session.lake.read(table)))
         before = workshop.versions()
         result = materialise("load_partition", 1, *gold)
         assert not result.success and not materialised(result)

@@ -8,10 +8,14 @@ import dagster as dg
 import yaml
 from dagster._daemon.monitoring.run_monitoring import check_run_timeout
 
-from registry_lakehouse.orchestration.demand import LARGE_COUNTRY_ROWS, MOST_RUNS_A_DAY, run_request
 from registry_lakehouse.orchestration.home import dagster_home
+from registry_lakehouse.orchestration.run_requests import (
+    LARGE_COUNTRY_ROWS,
+    MOST_RUNS_A_DAY,
+    run_request,
+)
 from registry_lakehouse.orchestration.supervision import RETRIES, TIMEOUT_TAG
-from registry_lakehouse.pipeline.plan import Partition
+from registry_lakehouse.planning.plan import Partition
 from registry_lakehouse_tests.support.automation import (
     FIXTURES,
     another_process,
@@ -218,7 +222,7 @@ def test_nothing_is_requested_during_a_fetch(automation, workshop):
 def test_a_command_lines_work_is_left_to_it_until_it_is_killed(automation, workshop):
     workshop.land("ee_companies", "2026-01-04", [estonian(1)])
     with another_process(
-        "from registry_lakehouse.pipeline.lock import writer_lock\n"
+        "from registry_lakehouse.lake.writer_lock import writer_lock\n"
         "from registry_lakehouse.settings import Settings\n"
         "held = writer_lock(Settings()); held.__enter__()"
     ):

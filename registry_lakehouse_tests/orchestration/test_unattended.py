@@ -18,8 +18,8 @@ import pytest
 import yaml
 
 from registry_lakehouse.contracts import load_contracts
+from registry_lakehouse.lake_state import read_plan
 from registry_lakehouse.orchestration.home import dagster_home
-from registry_lakehouse.pipeline.plan import Plan
 from registry_lakehouse_tests.support.automation import fixture_bytes, zipped
 from registry_lakehouse_tests.support.publishers import Answer
 from registry_lakehouse_tests.support.registers import estonian, write_file
@@ -144,7 +144,7 @@ def test_left_alone_it_loads_what_changed_and_nothing_else(
 
     def let_all_work_end():
         def is_done():
-            return not Plan(automation.settings).tasks() and not runs(Status.STARTED)
+            return not read_plan(automation.settings).tasks() and not runs(Status.STARTED)
 
         wait_for(is_done)
 

@@ -5,15 +5,18 @@ import json
 import pytest
 
 from registry_lakehouse.api import Registry
-from registry_lakehouse.gold.product import all_products
+from registry_lakehouse.gold.gold_table import all_gold_tables
 from registry_lakehouse.ingest.geocoding.store import Store
 from registry_lakehouse.ingest.geocoding.worker import sweep
 from registry_lakehouse.lake.ledger import Ledger
-from registry_lakehouse.pipeline import deriving, erasing, erasing_units, publishing
+from registry_lakehouse.operations.recovery import writing
+from registry_lakehouse.pipeline import publish
+from registry_lakehouse.pipeline.derive import geocode, gold
 from registry_lakehouse.pipeline.gazetteer import gazetteer
-from registry_lakehouse.pipeline.work import writing
+from registry_lakehouse.privacy import erasure_status
+from registry_lakehouse.privacy.erase import erase
 from registry_lakehouse.settings import Settings
-from registry_lakehouse_tests.erasure.searching import holders
+from registry_lakehouse_tests.privacy.searching import holders
 from registry_lakehouse_tests.support.automation import FIXTURES, record_as_done
 from registry_lakehouse_tests.support.geocoders import House, stand_in_geocoders
 from registry_lakehouse_tests.support.registers import french_owner, french_site, siret
@@ -69,11 +72,11 @@ HOUSES = [
 
 def derive(lake):
     """Do the geocode and gold that are due."""
-    with writing(lake.settings) as work:
-        for task in (task for task in work.plan.tasks() if task.partition):
+    with writing(lake.settings) as session:
+        for task in (task for task in session.plan.tasks() if task.partition):
             if "geocode" in task.stages:
-                deriving.geocode(work, task.partition)
-            deriving.gold(work, task.partition, [p.table.full_name for p in all_products()])
+                geocode(session, task.partition)
+            gold(session, task.partition, [p.table.full_name for p in all_gold_tables()])
 
 
 def companies(lake, *columns):
@@ -102,8 +105,8 @@ def lake(tmp_path, geocoders):
     lake = Workshop(settings, tmp_path)
     lake.land_file("geonames_postal", JAN, *FIXTURES.glob("geonames_postal/*/FR.txt"))
     lake.land_file("geonames_cities", JAN, *FIXTURES.glob("geonames_cities/*/*"))
-    with writing(settings) as work:
-        gazetteer(work)
+    with writing(settings) as session:
+        gazetteer(session)
     person = french_owner(PERSON, categorieJuridiqueUniteLegale="1000")
     lake.land(OWNERS, JAN, [*map(french_owner, range(1, 14)), person])
     lake.load(SITES, JAN, list(ROWS.values()))
@@ -147,8 +150,8 @@ def test_addresses_go_through_the_queue_into_gold_and_leave_with_their_units(
     assert answer["geo_precision"].to_pylist() == ["address", "postcode"]
     credit = answer.schema.metadata[b"credit"].decode()
     assert "Géoplateforme" in credit and "Kartverket" not in credit
-    with writing(settings) as work:
-        publishing.site(work)
+    with writing(settings) as session:
+        publish.site(session)
     (catalog,) = settings.root_path.glob("site/**/catalog.json")
     publishers = [r["publisher"] for r in json.loads(catalog.read_bytes())["references"]]
     assert publishers == ["GeoNames", "Géoplateforme"]
@@ -159,10 +162,10 @@ def test_addresses_go_through_the_queue_into_gold_and_leave_with_their_units(
         return [row["latitude"] for row in lake.rows("silver.location", "geo_precision='address'")]
 
     # Site 2 shares its address, which stays for its neighbours.
-    with writing(settings) as work:
-        erasing_units.erase(work, "FR", [siret(1), siret(2), siret(7)])
+    with writing(settings) as session:
+        erase(session, "FR", [siret(1), siret(2), siret(7)])
     derive(lake)
-    erasing.finish_erasures(settings)
+    erasure_status.finish_erasures(settings)
     assert exact() == [44.852] and len(store.results()) == 2 and not streets(store)
     for folder in ("geocoding", "silver", "gold"):
         assert not holders(settings.root_path / folder, ["44.851", "RUE SEULE"])

@@ -4,12 +4,13 @@ import pytest
 from pyspark.sql import functions as F
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.pipeline import code_versions, loading
-from registry_lakehouse.pipeline.plan import Partition
-from registry_lakehouse.pipeline.status import source_statuses
-from registry_lakehouse.pipeline.upkeep import maintain
-from registry_lakehouse.pipeline.work import writing
-from registry_lakehouse.registers import ee
+from registry_lakehouse.operations.maintain import maintain
+from registry_lakehouse.operations.recovery import writing
+from registry_lakehouse.operations.status import source_statuses
+from registry_lakehouse.pipeline import load
+from registry_lakehouse.planning import code_versions
+from registry_lakehouse.planning.plan import Partition
+from registry_lakehouse.registers.ee import mapping as ee
 from registry_lakehouse.silver.history import History
 from registry_lakehouse_tests.support.registers import (
     british,
@@ -75,8 +76,8 @@ def test_a_file_that_changes_back_is_loaded_again(workshop):
 def test_a_later_month_cannot_jump_the_queue(workshop, settings):
     workshop.land(EE, JAN, named("A"))
     workshop.land(EE, FEB, named("B"))
-    with writing(settings) as work, pytest.raises(LakehouseError, match="EE 2026-01 first"):
-        loading.silver(work, Partition(dt.date(2026, 2, 1), "EE"))
+    with writing(settings) as session, pytest.raises(LakehouseError, match="EE 2026-01 first"):
+        load.silver(session, Partition(dt.date(2026, 2, 1), "EE"))
 
 
 def test_an_older_snapshot_is_refused_and_a_rebuild_puts_it_in_its_place(workshop, settings):
@@ -87,8 +88,8 @@ def test_an_older_snapshot_is_refused_and_a_rebuild_puts_it_in_its_place(worksho
     assert "rebuild --country EE" in refusal.message
     assert len(workshop.history()) == 3
 
-    with writing(settings) as work:
-        loading.rebuild(work, "EE")
+    with writing(settings) as session:
+        load.rebuild(session, "EE")
 
     assert workshop.history("company_name") == [
         ("00000001", JAN, None, "FIRM 1 LTD"),
@@ -104,8 +105,8 @@ def test_an_older_snapshot_is_refused_and_a_rebuild_puts_it_in_its_place(worksho
 def test_a_rebuild_that_would_lose_a_loaded_month_changes_nothing(workshop, settings):
     workshop.load(EE, FEB, named("B"))
     workshop.load(EE, JAN, [estonian(number) for number in range(5)])
-    with writing(settings) as work, pytest.raises(LakehouseError, match="Nothing was changed"):
-        loading.rebuild(work, "EE")
+    with writing(settings) as session, pytest.raises(LakehouseError, match="Nothing was changed"):
+        load.rebuild(session, "EE")
     assert workshop.history() == [(CODE, FEB, None)]
 
 
@@ -146,8 +147,8 @@ def test_a_later_load_fixes_the_pairing_until_a_rebuild(workshop):
     assert paired(workshop) == [[], [JAN]]
     assert [version[-1] for version in workshop.history("nace_code")] == [None, "03.11"]
     assert f"A side file for {JAN} landed after" in " ".join(status(workshop).notes)
-    with writing(workshop.settings) as work:
-        loading.rebuild(work, "EE")
+    with writing(workshop.settings) as session:
+        load.rebuild(session, "EE")
     assert [version[-1] for version in workshop.history("nace_code")] == ["03.11", "03.11"]
     assert status(workshop).notes == ()
 
@@ -168,8 +169,8 @@ def test_a_mistyped_year_is_answered_with_withdraw_and_no_rebuild_takes_it_in(wo
     assert "30 of 30 were registered after 2025-02-04" in message
     assert f"withdraw {EE} --date 2025-02-04" in message
     assert "rebuild" not in message
-    with writing(workshop.settings) as work:
-        loading.rebuild(work, "EE")
+    with writing(workshop.settings) as session:
+        load.rebuild(session, "EE")
     assert {version[1] for version in workshop.history()} == {JAN}
 
 
@@ -205,8 +206,8 @@ def test_code_that_cleans_in_a_new_way_opens_no_version(workshop, monkeypatch, i
         keeping = workshop.settings.model_copy(
             update={"keep_landing_months": 1, "keep_bronze_months": 1}
         )
-        with writing(keeping) as work:
-            maintain(work.plan, work.lake, dt.date(2026, 2, 10))
+        with writing(keeping) as session:
+            maintain(session.plan, session.lake, dt.date(2026, 2, 10))
     text = ee.text
     monkeypatch.setattr(ee, "text", lambda c: F.upper(text(c)) if c == "nimi" else text(c))
     change_the_code(monkeypatch)

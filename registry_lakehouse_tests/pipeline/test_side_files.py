@@ -5,14 +5,14 @@ import datetime as dt
 import pytest
 
 from registry_lakehouse.errors import LakehouseError, RefusedError
-from registry_lakehouse.pipeline import deriving, loading
-from registry_lakehouse.pipeline.erasing_units import erase
-from registry_lakehouse.pipeline.plan import Partition
-from registry_lakehouse.pipeline.restoring import restore
-from registry_lakehouse.pipeline.work import writing
+from registry_lakehouse.operations.recovery import writing
+from registry_lakehouse.operations.restore import restore
+from registry_lakehouse.pipeline import derive, load
+from registry_lakehouse.planning.plan import Partition
+from registry_lakehouse.privacy.erase import erase
 from registry_lakehouse.settings import Settings
 from registry_lakehouse.silver import rules
-from registry_lakehouse_tests.erasure.searching import holders, places
+from registry_lakehouse_tests.privacy.searching import holders, places
 from registry_lakehouse_tests.support.registers import estonian, estonian_code
 from registry_lakehouse_tests.support.side_files import (
     ORGANISATIONS,
@@ -31,9 +31,9 @@ FISHING = activity("03111", "03.11")
 
 def build_gold(workshop, country, month, *tables):
     partition = Partition(dt.date(2026, month, 1), country)
-    with writing(workshop.settings) as work:
-        deriving.geocode(work, partition)
-        deriving.gold(work, partition, [f"gold.{name}" for name in ("insight_coverage", *tables)])
+    with writing(workshop.settings) as session:
+        derive.geocode(session, partition)
+        derive.gold(session, partition, [f"gold.{name}" for name in ("insight_coverage", *tables)])
 
 
 def covered(workshop, insight):
@@ -76,8 +76,8 @@ def test_estonia_joins_the_industries_in_the_month_its_side_file_comes_and_nothi
     code = estonian_code(2)
     found = places(holders(workshop.settings.root, [code])[code])
     assert found >= {"landing/ee_activities", "bronze/ee_activities"}
-    with writing(workshop.settings) as work:
-        erase(work, "EE", [code])
+    with writing(workshop.settings) as session:
+        erase(session, "EE", [code])
     assert holders(workshop.settings.root, [code]) == {}
 
 
@@ -190,8 +190,8 @@ def test_erasing_an_owner_takes_its_workplaces_and_erasing_one_leaves_the_owner(
         *("landing/no_workplaces", "bronze/no_workplaces", "silver/workplace", "silver/quarantine")
     }
 
-    with writing(workshop.settings) as work:
-        assert erase(work, "NO", [ORGANISATIONS[0], ORGANISATIONS[11]]).notes == []
+    with writing(workshop.settings) as session:
+        assert erase(session, "NO", [ORGANISATIONS[0], ORGANISATIONS[11]]).notes == []
     assert holders(root, needles) == {}
 
     workshop.land("no_workplaces", "2026-02-04", [*sites, workplace(13, 0, ERASED)])
@@ -207,20 +207,20 @@ def test_restore_and_rebuild_leave_the_workplaces_of_the_loads_that_stand(worksh
     loaded = {(1, 10): [None, "KBO"], (2, 10): ["KAI 10", "ASA"]}
     assert workplaces(workshop, "company_name", "legal_form_raw") == loaded
 
-    with writing(workshop.settings) as work:
-        restore(work, "NO", dt.date(2026, 1, 4))
+    with writing(workshop.settings) as session:
+        restore(session, "NO", dt.date(2026, 1, 4))
     restored = {(1, 10): ["KAI 10", "AS"]}
     assert workplaces(workshop, "company_name", "legal_form_raw") == restored
 
     def fail(*_):
         raise LakehouseError("The replay was cut short.")
 
-    with writing(workshop.settings) as work, monkeypatch.context() as patch:
-        patch.setattr(loading, "apply_opt_outs", fail)
+    with writing(workshop.settings) as session, monkeypatch.context() as patch:
+        patch.setattr(load, "apply_opt_outs", fail)
         with pytest.raises(LakehouseError, match="cut short"):
-            loading.rebuild(work, "NO")
+            load.rebuild(session, "NO")
     assert workplaces(workshop, "company_name", "legal_form_raw") == restored
 
-    with writing(workshop.settings) as work:
-        loading.rebuild(work, "NO")
+    with writing(workshop.settings) as session:
+        load.rebuild(session, "NO")
     assert workplaces(workshop, "company_name", "legal_form_raw") == loaded

@@ -3,12 +3,12 @@
 import datetime as dt
 import json
 
+from registry_lakehouse.catalog import all_tables
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.gold.coverage import INSIGHTS, coverage
 from registry_lakehouse.lake.engines import open_lake
 from registry_lakehouse.lake.ledger import Ledger, Step
 from registry_lakehouse.lake.ops import write_rows
-from registry_lakehouse.pipeline.catalog import all_tables
 from registry_lakehouse.publish.pages import front_files
 from registry_lakehouse.publish.release import Release
 from registry_lakehouse.publish.target import Target

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from registry_lakehouse.lake.ledger import Ledger, Step
-from registry_lakehouse.publish.editions import MONTHS_SHOWN, standing
+from registry_lakehouse.planning.editions import MONTHS_SHOWN, standing
 from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.publish.gold import (
     add_month,

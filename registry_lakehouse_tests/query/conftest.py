@@ -3,11 +3,11 @@ from typer.testing import CliRunner
 
 from registry_lakehouse.api import Registry
 from registry_lakehouse.cli import app
-from registry_lakehouse.gold.product import all_products
-from registry_lakehouse.pipeline import deriving
+from registry_lakehouse.gold.gold_table import all_gold_tables
+from registry_lakehouse.operations.recovery import writing
+from registry_lakehouse.pipeline import derive
 from registry_lakehouse.pipeline.gazetteer import gazetteer
-from registry_lakehouse.pipeline.plan import Partition
-from registry_lakehouse.pipeline.work import writing
+from registry_lakehouse.planning.plan import Partition
 from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.query import rows
 from registry_lakehouse_tests.support.workshop import Workshop
@@ -27,14 +27,14 @@ def registers(tmp_path_factory):
     lake.land("gb_companies", "2025-08-03", rows.BRITAIN)
     lake.land("fr_legal_units", "2025-08-02", rows.FRENCH_OWNERS)
     lake.load("fr_establishments", "2025-08-02", rows.FRENCH_SITES)
-    every_table = [product.table.full_name for product in all_products()]
+    every_table = [product.table.full_name for product in all_gold_tables()]
     of_changes = [name for name in every_table if "company_change" in name]
-    with writing(lake.settings) as work:
-        gazetteer(work)
+    with writing(lake.settings) as session:
+        gazetteer(session)
         for day in rows.NORWAY:
             partition = Partition(country="NO", month=day.replace(day=1))
-            deriving.geocode(work, partition)
-            deriving.gold(work, partition, every_table if day == rows.SEPTEMBER else of_changes)
+            derive.geocode(session, partition)
+            derive.gold(session, partition, every_table if day == rows.SEPTEMBER else of_changes)
     before = lake.versions()
     yield lake
     assert lake.versions() == before, "a question wrote to the lake"

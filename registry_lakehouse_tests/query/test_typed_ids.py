@@ -6,8 +6,8 @@ from stdnum.es import cif
 from stdnum.fr import siren, tva
 from stdnum.no import orgnr
 
-from registry_lakehouse.bronze.navarra import find_persons
-from registry_lakehouse.silver.typed_ids import luhn_is_valid, parse_id
+from registry_lakehouse.registers.es.navarra import find_persons
+from registry_lakehouse.silver.id_parsing import luhn_is_valid, parse_id
 
 
 def parsed(contracts, country, typed):

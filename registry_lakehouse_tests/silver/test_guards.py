@@ -6,10 +6,10 @@ import shutil
 import pytest
 
 from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.operations.recovery import writing
+from registry_lakehouse.operations.status import source_statuses
 from registry_lakehouse.pipeline.approval import approve
 from registry_lakehouse.pipeline.gazetteer import gazetteer
-from registry_lakehouse.pipeline.status import source_statuses
-from registry_lakehouse.pipeline.work import writing
 from registry_lakehouse.settings import Settings
 from registry_lakehouse.silver.guards import Judge
 from registry_lakehouse_tests.support.registers import british, estonian, french_owner, french_site
@@ -223,8 +223,8 @@ def test_a_gazetteer_without_one_country_is_stopped_until_it_is_accepted(worksho
                 )
             )
             workshop.land_file("geonames_postal", date, path)
-        with writing(workshop.settings) as work:
-            return gazetteer(work)
+        with writing(workshop.settings) as session:
+            return gazetteer(session)
 
     whole = build(SEP, EE=range(10000, 10500), NO=range(1000, 1005))
     blocked = build(OCT, EE=range(10000, 10500))

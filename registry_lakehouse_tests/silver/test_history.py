@@ -59,7 +59,7 @@ def test_changes_that_fill_many_batches_are_merged(lake, operation):
             "valid_from": F.lit(date),
         }
         with lake.staging() as staging:
-            rows = staging.keep(lake.spark.range(size).withColumns(values))
+            rows = staging.checkpoint(lake.spark.range(size).withColumns(values))
             counts = history.merge(history.difference(rows, rows.limit(0), date, staging))
 
     assert counts == {"changed": size}

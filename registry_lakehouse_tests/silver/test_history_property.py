@@ -12,10 +12,10 @@ import pytest
 
 from registry_lakehouse.lake.engines import embedded
 from registry_lakehouse.lake.results import small_result
-from registry_lakehouse.pipeline import loading
-from registry_lakehouse.pipeline.restoring import restore
-from registry_lakehouse.pipeline.withdrawing import conclude, withdraw
-from registry_lakehouse.pipeline.work import writing
+from registry_lakehouse.operations.recovery import writing
+from registry_lakehouse.operations.restore import restore
+from registry_lakehouse.operations.withdraw import conclude, withdraw
+from registry_lakehouse.pipeline.load import rebuild
 from registry_lakehouse.silver.guards import GUARDS
 from registry_lakehouse.silver.rules import BITS
 from registry_lakehouse_tests.support.registers import estonian, estonian_code
@@ -140,9 +140,9 @@ def test_history_equals_the_model_after_every_load(workshop, monkeypatch, seed, 
     assert met.keys() == {"new", "changed", "left", "returned"}
     commits = {commit["operation"] for commit in workshop.table("silver.company").history()}
     assert ("MERGE" in commits) == (operation == "MERGE")
-    with writing(workshop.settings) as work:
+    with writing(workshop.settings) as session:
         for date, state in states.items():
-            found = small_result(work.history("EE").as_of(date).select("business_id", *SHOWN))
+            found = small_result(session.history("EE").as_of(date).select("business_id", *SHOWN))
             expected = [(code, *value) for code, value in sorted(state.items())]
             assert sorted(tuple(version.values()) for version in found) == expected
 
@@ -174,18 +174,18 @@ def test_history_is_a_replay_of_what_remains_after_any_mistakes(workshop, seed):
             landed.setdefault(date, []).append(said)
             workshop.load(source, str(date), rows)
             if loaded and date < loaded[-1]:
-                with writing(workshop.settings) as work:
-                    loading.rebuild(work, "EE")
+                with writing(workshop.settings) as session:
+                    rebuild(session, "EE")
         elif event == "withdraw":
             date = chance.choice(loaded)
-            with writing(workshop.settings) as work:
-                conclude(work.plan, withdraw(work, source, date))
+            with writing(workshop.settings) as session:
+                conclude(session.plan, withdraw(session, source, date))
             landed[date].pop()
             landed = {date: files for date, files in landed.items() if files}
         else:
             date = chance.choice(loaded)
-            with writing(workshop.settings) as work:
-                restore(work, "EE", date, hold=event == "hold")
+            with writing(workshop.settings) as session:
+                restore(session, "EE", date, hold=event == "hold")
             for other in (other for other in landed if other > date):
                 holds[other] = len(landed[other]) if event == "hold" else None
         workshop.load()

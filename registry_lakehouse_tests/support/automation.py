@@ -11,9 +11,10 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from registry_lakehouse.orchestration.demand import every_task
-from registry_lakehouse.orchestration.location import build_definitions
-from registry_lakehouse.pipeline.plan import LINKS, SITE, Plan
+from registry_lakehouse.lake_state import read_plan
+from registry_lakehouse.orchestration.code_location import build_definitions
+from registry_lakehouse.orchestration.run_requests import every_task
+from registry_lakehouse.planning.plan import LINKS, SITE
 from registry_lakehouse.publish.target import Target
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 from registry_lakehouse_tests.support.publishers import stand_in_publishers
@@ -129,7 +130,7 @@ class Automation:
         self.instance.report_dagster_event(dg.DagsterEvent(kind.value, run.job_name), run.run_id)
 
     def finish_all(self):
-        plan = Plan(self.settings)
+        plan = read_plan(self.settings)
         for task in every_task(plan):
             record_as_done(plan, task)
 

@@ -11,7 +11,7 @@ from stdnum.ee import ik
 
 from registry_lakehouse.bronze.columns import data_columns
 from registry_lakehouse.contracts import load_contracts
-from registry_lakehouse.registers import SideFile, register_module
+from registry_lakehouse.countries import SideFile, country
 from registry_lakehouse.silver.dates import with_dates
 from registry_lakehouse.silver.rules import BITS
 
@@ -103,7 +103,13 @@ def staged(spark, source, rows, date=dt.date(2026, 1, 5), **side_rows):
         for side, its_rows in side_rows.items()
     }
     dated = with_dates(bronze_rows(spark, contract, rows, date), contract.layout)
-    result = register_module(contract).to_canonical(dated, contract, **sides).toArrow().to_pylist()
+    result = (
+        country(contract.country)
+        .load_mapping()
+        .to_canonical(dated, contract, **sides)
+        .toArrow()
+        .to_pylist()
+    )
     return [
         row | {"broken": {rule for rule, bit in BITS.items() if row["broken"] & bit}}
         for row in sorted(result, key=lambda row: row["record_number"])

@@ -7,26 +7,28 @@ from functools import partial
 from pathlib import Path
 
 from registry_lakehouse.contracts import load_contracts
-from registry_lakehouse.gold.product import all_products
+from registry_lakehouse.gold.gold_table import all_gold_tables
 from registry_lakehouse.ingest.landing import land
 from registry_lakehouse.ingest.snapshots import all_snapshots
 from registry_lakehouse.lake.delta import open_table
 from registry_lakehouse.lake.ops import read_rows
 from registry_lakehouse.lake.tables import Table
-from registry_lakehouse.pipeline import deriving, linking, loading, publishing
+from registry_lakehouse.lake_state import read_plan
+from registry_lakehouse.operations.recovery import writing
+from registry_lakehouse.pipeline import derive, publish
 from registry_lakehouse.pipeline.gazetteer import gazetteer
-from registry_lakehouse.pipeline.plan import Plan
-from registry_lakehouse.pipeline.work import writing
+from registry_lakehouse.pipeline.link import links
+from registry_lakehouse.pipeline.load import bronze, silver
 from registry_lakehouse_tests.support.registers import write_file
 
 _STAGES = {
     "gazetteer": gazetteer,
-    "bronze": loading.bronze,
-    "silver": loading.silver,
-    "geocode": deriving.geocode,
-    "gold": partial(deriving.gold, tables=[p.table.full_name for p in all_products()]),
-    "links": linking.links,
-    "site": publishing.site,
+    "bronze": bronze,
+    "silver": silver,
+    "geocode": derive.geocode,
+    "gold": partial(derive.gold, tables=[p.table.full_name for p in all_gold_tables()]),
+    "links": links,
+    "site": publish.site,
 }
 
 
@@ -39,7 +41,7 @@ class Workshop:
 
     @property
     def plan(self):
-        return Plan(self.settings)
+        return read_plan(self.settings)
 
     def land(self, source, date, rows):
         contract = load_contracts()[source]
@@ -63,21 +65,21 @@ class Workshop:
         """Land the rows, if any, take what is due through silver, and give the last entry."""
         if source:
             self.land(source, date, rows)
-        with writing(self.settings) as work:
-            for task in work.plan.tasks():
+        with writing(self.settings) as session:
+            for task in session.plan.tasks():
                 if "silver" in task.stages:
-                    loading.bronze(work, task.partition)
-                    loading.silver(work, task.partition)
-            return next(reversed(work.plan.ledger.entries), None)
+                    bronze(session, task.partition)
+                    silver(session, task.partition)
+            return next(reversed(session.plan.ledger.entries), None)
 
     def run(self):
         """Do all that is due, the site included."""
-        with writing(self.settings) as work:
-            while tasks := work.plan.tasks():
+        with writing(self.settings) as session:
+            while tasks := session.plan.tasks():
                 partition = tasks[0].partition
                 for stage in tasks[0].stages:
-                    _STAGES[stage](work, *filter(None, [partition]))
-                    if stage == "silver" and not work.plan.last_accepted_in(partition):
+                    _STAGES[stage](session, *filter(None, [partition]))
+                    if stage == "silver" and not session.plan.last_accepted_in(partition):
                         break
 
     def rows(self, table, where="true"):

@@ -27,7 +27,7 @@ CASES = [
     ("collect", "rows.toPandas()", "small_result(rows)"),
     ("collect", "rows.toArrow()", "rows.agg(F.collect_list('a'))"),
     ("cache", "rows.cache()", "cached = cache(f)"),
-    ("cache", "rows.persist(level)", "staging.keep(rows)"),
+    ("cache", "rows.persist(level)", "staging.checkpoint(rows)"),
     ("cache", "spark.sql('CACHE TABLE t')", "spark.sql('DESCRIBE TABLE t')"),
     ("jvm", "rows.rdd.map(f)", "rows.select(f)"),
     ("jvm", "spark._jvm.org", "spark.conf"),

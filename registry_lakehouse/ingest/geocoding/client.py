@@ -10,7 +10,7 @@ import httpx
 import orjson
 
 from registry_lakehouse.contracts import Contract
-from registry_lakehouse.ingest import web
+from registry_lakehouse.ingest import http_client
 from registry_lakehouse.ingest.geocoding.acceptance import accepted
 from registry_lakehouse.ingest.geocoding.services import NOMINATIM, Service
 from registry_lakehouse.ingest.geocoding.store import FOLDER, Request, Result
@@ -46,7 +46,7 @@ class Client:
             self._not_before = float(self._pause_file.read_bytes())
         contact = f"; {settings.geocode_nominatim_contact}" if service is NOMINATIM else ""
         self._http = httpx.Client(
-            verify=web.certificates(),
+            verify=http_client.certificates(),
             headers={
                 "User-Agent": f"registry-lakehouse/{version('registry-lakehouse')} "
                 f"(addresses from open company registers{contact})"
@@ -71,7 +71,7 @@ class Client:
 
     def wait_for_turn(self, stop: threading.Event) -> bool:
         """False when the turn would come too late."""
-        is_in_time = self.pause < min(self.seconds_left, web.LONGEST_WAIT_SECONDS)
+        is_in_time = self.pause < min(self.seconds_left, http_client.LONGEST_WAIT_SECONDS)
         return is_in_time and not stop.wait(self.pause)
 
     def look_up(self, request: Request, contract: Contract) -> Result:
@@ -116,7 +116,7 @@ class Client:
 
 def _fault(response: httpx.Response) -> tuple[float, NoAnswerError]:
     """How long to leave the service alone, and why."""
-    status, asked = response.status_code, web.retry_after(response)
+    status, asked = response.status_code, http_client.retry_after(response)
     text = f"answered {status} {httpx.codes.get_reason_phrase(status)}"
     if asked is not None:
         return min(asked, _LONGEST_PAUSE_SECONDS), SlowDownError(text)

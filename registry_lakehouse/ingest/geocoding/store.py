@@ -11,7 +11,7 @@ from upath import UPath
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest import storage
-from registry_lakehouse.locks import LEASE_SECONDS, check_held, hold
+from registry_lakehouse.lake.locks import LEASE_SECONDS, check_held, hold
 
 FOLDER = "geocoding"
 

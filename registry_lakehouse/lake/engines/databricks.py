@@ -17,8 +17,8 @@ from registry_lakehouse.lake.engines import SESSION_CONF
 from registry_lakehouse.lake.engines.remote import await_server, check_sees_root, keep_alive
 from registry_lakehouse.lake.identity import table_layout
 from registry_lakehouse.lake.lake import Lake
-from registry_lakehouse.lake.names import with_engine_names
 from registry_lakehouse.lake.results import small_result
+from registry_lakehouse.lake.sql_names import with_engine_names
 from registry_lakehouse.lake.staging import SCRATCH_PREFIX
 from registry_lakehouse.lake.tables import LAYERS, Table
 from registry_lakehouse.settings import ENV_PREFIX, Settings

@@ -11,7 +11,7 @@ from registry_lakehouse.lake import ddl
 from registry_lakehouse.lake.engines import SPARK_SESSION_CONF
 from registry_lakehouse.lake.identity import table_layout
 from registry_lakehouse.lake.lake import Lake
-from registry_lakehouse.lake.names import with_engine_names
+from registry_lakehouse.lake.sql_names import with_engine_names
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.settings import Settings
 

@@ -10,8 +10,8 @@ from registry_lakehouse.orchestration import specs
 from registry_lakehouse.orchestration.assets.landing import landing_key
 from registry_lakehouse.orchestration.partitions import partition_of
 from registry_lakehouse.orchestration.resources import Lakehouse
-from registry_lakehouse.pipeline import loading
-from registry_lakehouse.pipeline.code_versions import digest
+from registry_lakehouse.pipeline import load
+from registry_lakehouse.planning.code_versions import digest
 
 KEY = dg.AssetKey(["bronze", "registers"])
 _CHECK = "file_matches_contract"
@@ -37,8 +37,8 @@ def bronze_assets(contracts: Contracts, partitions: specs.Partitions) -> dg.Asse
     @dg.multi_asset(specs=[spec], check_specs=[check], can_subset=True, pool=specs.WRITER_POOL)
     def bronze(context: dg.AssetExecutionContext, lakehouse: Lakehouse) -> Iterator[specs.Event]:
         partition = partition_of(context)
-        with lakehouse.writing(context) as work:
-            entries = loading.bronze(work, partition)
+        with lakehouse.writing(context) as session:
+            entries = load.bronze(session, partition)
             if not entries:
                 context.log.warning(f"Nothing has landed for {partition}.")
                 return
@@ -48,7 +48,7 @@ def bronze_assets(contracts: Contracts, partitions: specs.Partitions) -> dg.Asse
             if done:
                 rows = sum(entry.rows or 0 for entry in done)
                 whole = replace(done[0], fingerprint=digest(*(e.fingerprint for e in done)))
-                events.append(specs.materialised(work.plan, KEY, whole, rows, files))
+                events.append(specs.materialised(session.plan, KEY, whole, rows, files))
             passed = len(done) == len(entries)
             events.append(
                 dg.AssetCheckResult(asset_key=KEY, check_name=_CHECK, passed=passed, metadata=files)

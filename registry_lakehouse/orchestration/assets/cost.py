@@ -1,11 +1,11 @@
 import dagster as dg
 
-from registry_lakehouse.cost.bills import COST_REPORT
-from registry_lakehouse.cost.estimator import fitted_estimator
+from registry_lakehouse.operations.cost.bills import COST_REPORT
+from registry_lakehouse.operations.cost.estimator import fitted_estimator
+from registry_lakehouse.operations.cost.report import collect_bills
 from registry_lakehouse.orchestration import specs
 from registry_lakehouse.orchestration.resources import Lakehouse
 from registry_lakehouse.orchestration.supervision import TIMEOUT_TAG, UNATTENDED
-from registry_lakehouse.pipeline.billing import collect_bills
 from registry_lakehouse.settings import Settings
 
 
@@ -17,9 +17,9 @@ from registry_lakehouse.settings import Settings
 )
 def cost_report(context: dg.AssetExecutionContext, lakehouse: Lakehouse) -> dg.MaterializeResult:  # type: ignore[type-arg]
     """What each run cost, from Databricks' billing tables."""
-    with lakehouse.writing(context) as work:
-        entry = collect_bills(work)
-        fit = fitted_estimator(work.plan.settings.root_path, work.plan.ledger).dbus
+    with lakehouse.writing(context) as session:
+        entry = collect_bills(session)
+        fit = fitted_estimator(session.plan.settings.root_path, session.plan.ledger).dbus
         return dg.MaterializeResult(
             metadata={
                 "new_rows": entry.rows,

@@ -4,14 +4,14 @@ import dagster as dg
 
 from registry_lakehouse.contracts import Contracts
 from registry_lakehouse.geocode.tables import GAZETTEER_TABLES, LOCATION
+from registry_lakehouse.operations.status import missing_gazetteer
 from registry_lakehouse.orchestration import specs
 from registry_lakehouse.orchestration.assets.landing import landing_key
 from registry_lakehouse.orchestration.assets.silver import COMPANY, WORKPLACE_KEY
 from registry_lakehouse.orchestration.partitions import partition_of
 from registry_lakehouse.orchestration.resources import Lakehouse
-from registry_lakehouse.pipeline import deriving
+from registry_lakehouse.pipeline import derive
 from registry_lakehouse.pipeline.gazetteer import gazetteer as build_gazetteer
-from registry_lakehouse.pipeline.status import missing_gazetteer
 
 LOCATION_KEY = specs.asset_key(LOCATION)
 _GAZETTEER_KEYS = [specs.asset_key(table) for table in GAZETTEER_TABLES]
@@ -32,8 +32,8 @@ def gazetteer_assets(contracts: Contracts) -> dg.AssetsDefinition:
         pool=specs.WRITER_POOL,
     )
     def gazetteer(context: dg.AssetExecutionContext, lakehouse: Lakehouse) -> Iterator[specs.Event]:
-        with lakehouse.writing(context) as work:
-            entry = build_gazetteer(work)
+        with lakehouse.writing(context) as session:
+            entry = build_gazetteer(session)
             check = dg.AssetCheckResult(
                 asset_key=_GAZETTEER_KEYS[0],
                 check_name=_FILES_CHECK,
@@ -43,7 +43,9 @@ def gazetteer_assets(contracts: Contracts) -> dg.AssetsDefinition:
             yield from specs.selected(context, [check])
             specs.stop_if_blocked(entry)
             events = (
-                specs.materialised(work.plan, specs.asset_key(t), entry, entry.details[t.full_name])
+                specs.materialised(
+                    session.plan, specs.asset_key(t), entry, entry.details[t.full_name]
+                )
                 for t in GAZETTEER_TABLES
             )
             yield from specs.selected(context, events)
@@ -65,8 +67,8 @@ def geocode_assets(partitions: specs.Partitions) -> dg.AssetsDefinition:
         pool=specs.WRITER_POOL,
     )
     def geocode(context: dg.AssetExecutionContext, lakehouse: Lakehouse) -> Iterator[specs.Event]:
-        with lakehouse.writing(context) as work:
-            entry = deriving.geocode(work, partition_of(context))
+        with lakehouse.writing(context) as session:
+            entry = derive.geocode(session, partition_of(context))
             by_gazetteer = (entry.rows or 0) - entry.details.get("address", 0)
             share = 1 - entry.details.get("none", 0) / (by_gazetteer or 1)
             check = dg.AssetCheckResult(
@@ -74,10 +76,12 @@ def geocode_assets(partitions: specs.Partitions) -> dg.AssetsDefinition:
                 check_name=_CHECK,
                 passed=share >= _LEAST_SHARE_PLACED,
                 severity=dg.AssetCheckSeverity.WARN,
-                description=missing_gazetteer(work.plan),
+                description=missing_gazetteer(session.plan),
                 metadata={"share_placed": round(share, 4)},
             )
-            written = specs.materialised(work.plan, LOCATION_KEY, entry, entry.rows, entry.details)
+            written = specs.materialised(
+                session.plan, LOCATION_KEY, entry, entry.rows, entry.details
+            )
             yield from specs.selected(context, [written, check])
 
     return geocode

@@ -3,22 +3,22 @@ from collections.abc import Iterator
 import dagster as dg
 
 from registry_lakehouse.errors import RefusedError
-from registry_lakehouse.gold.counting import MiscountError
-from registry_lakehouse.gold.product import Product, all_products
+from registry_lakehouse.gold.checks import MiscountError
+from registry_lakehouse.gold.gold_table import GoldTable, all_gold_tables
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.orchestration import specs
 from registry_lakehouse.orchestration.assets.geocode import LOCATION_KEY
 from registry_lakehouse.orchestration.assets.silver import COMPANY
 from registry_lakehouse.orchestration.partitions import partition_of
 from registry_lakehouse.orchestration.resources import Lakehouse
-from registry_lakehouse.pipeline import deriving
-from registry_lakehouse.pipeline.plan import Plan
+from registry_lakehouse.pipeline import derive
+from registry_lakehouse.planning.plan import Plan
 
 _CHECK = "rows_add_up"
 
 
 def gold_assets(partitions: specs.Partitions) -> dg.AssetsDefinition:
-    products = {specs.asset_key(product.table): product for product in all_products()}
+    products = {specs.asset_key(product.table): product for product in all_gold_tables()}
 
     @dg.multi_asset(
         specs=[
@@ -41,19 +41,19 @@ def gold_assets(partitions: specs.Partitions) -> dg.AssetsDefinition:
         keys = context.selected_asset_keys | {
             c.asset_key for c in context.selected_asset_check_keys
         }
-        with lakehouse.writing(context) as work:
+        with lakehouse.writing(context) as session:
             tables = {products[key].table.full_name for key in keys}
             try:
-                entry = deriving.gold(work, partition_of(context), tables)
+                entry = derive.gold(session, partition_of(context), tables)
             except MiscountError as error:
                 yield from specs.selected(context, map(_failed_check, error.tables))
                 raise RefusedError(str(error)) from None
-            yield from specs.selected(context, _events(work.plan, entry))
+            yield from specs.selected(context, _events(session.plan, entry))
 
     return gold
 
 
-def _promise(product: Product) -> str:
+def _promise(product: GoldTable) -> str:
     unique = f"There is one row for each {', '.join(product.key)}."
     complete = "Every company in silver is counted once." if product.company_total else ""
     return f"{unique} {complete}".strip()
@@ -64,7 +64,7 @@ def _failed_check(table: str) -> dg.AssetCheckResult:
 
 
 def _events(plan: Plan, entry: Entry) -> Iterator[specs.Event]:
-    for product in all_products():
+    for product in all_gold_tables():
         key = specs.asset_key(product.table)
         measures = entry.details.get(product.table.full_name)
         if measures is None:

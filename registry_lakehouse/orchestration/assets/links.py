@@ -7,8 +7,8 @@ from registry_lakehouse.orchestration import specs
 from registry_lakehouse.orchestration.assets.silver import COMPANY
 from registry_lakehouse.orchestration.partitions import partition_of
 from registry_lakehouse.orchestration.resources import Lakehouse
-from registry_lakehouse.pipeline import linking
-from registry_lakehouse.pipeline.plan import LINKS
+from registry_lakehouse.pipeline import link as linking
+from registry_lakehouse.planning.plan import LINKS
 
 _KEY = specs.asset_key(COMPANY_LINK)
 _CHECK = "one_home_a_branch"
@@ -22,8 +22,8 @@ def links_assets(partitions: specs.Partitions) -> dg.AssetsDefinition:
         pool=specs.WRITER_POOL,
     )
     def links(context: dg.AssetExecutionContext, lakehouse: Lakehouse) -> Iterator[specs.Event]:
-        with lakehouse.writing(context) as work:
-            entry = linking.links(work, partition_of(context))
+        with lakehouse.writing(context) as session:
+            entry = linking.links(session, partition_of(context))
             if entry is None:
                 context.log.info("Only a country's newest month has links, once another is loaded.")
                 return
@@ -33,7 +33,7 @@ def links_assets(partitions: specs.Partitions) -> dg.AssetsDefinition:
                 passed=entry.rows == entry.details["branches"],
                 metadata={"links": entry.rows, "branches": entry.details["branches"]},
             )
-            written = specs.materialised(work.plan, _KEY, entry, entry.rows, entry.details)
+            written = specs.materialised(session.plan, _KEY, entry, entry.rows, entry.details)
             yield from specs.selected(context, [written, check])
 
     return links

@@ -3,6 +3,7 @@ from typing import Any
 
 import dagster as dg
 
+from registry_lakehouse.catalog import silver_tables
 from registry_lakehouse.contracts import Contracts
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.lake.ops import read_rows
@@ -11,9 +12,8 @@ from registry_lakehouse.orchestration import specs
 from registry_lakehouse.orchestration.assets import bronze
 from registry_lakehouse.orchestration.partitions import partition_of
 from registry_lakehouse.orchestration.resources import Lakehouse
-from registry_lakehouse.pipeline import loading
-from registry_lakehouse.pipeline.catalog import silver_tables
-from registry_lakehouse.pipeline.plan import Plan
+from registry_lakehouse.pipeline import load as loading
+from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.silver.guards import GUARDS, Guard, guard_of
 from registry_lakehouse.silver.history import CHANGES
 from registry_lakehouse.silver.rules import RULES, WORKPLACE_PREFIX, Rule
@@ -52,14 +52,14 @@ def silver_assets(contracts: Contracts, partitions: specs.Partitions) -> dg.Asse
         context: dg.AssetExecutionContext, config: SilverConfig, lakehouse: Lakehouse
     ) -> Iterator[specs.Event]:
         partition = partition_of(context)
-        with lakehouse.writing(context) as work:
+        with lakehouse.writing(context) as session:
             if config.rebuild:
-                loading.rebuild(work, partition.country)
-            entries = loading.silver(work, partition)
+                loading.rebuild(session, partition.country)
+            entries = loading.silver(session, partition)
             if not entries:
                 context.log.warning(f"Nothing has landed for {partition}.")
                 return
-            yield from specs.selected(context, _events(work.plan, entries[-1]))
+            yield from specs.selected(context, _events(session.plan, entries[-1]))
             # An earlier snapshot of the month, refused just now, must be heard of too.
             for entry in entries:
                 if entry is entries[-1] or entry.run_id == context.run.run_id:

@@ -3,8 +3,8 @@ import dagster as dg
 from registry_lakehouse.links.tables import COMPANY_LINK
 from registry_lakehouse.orchestration import specs
 from registry_lakehouse.orchestration.resources import Lakehouse
-from registry_lakehouse.pipeline import publishing
-from registry_lakehouse.publish.reading import TABLES_READ
+from registry_lakehouse.pipeline import publish
+from registry_lakehouse.publish.gold_reader import TABLES_READ
 from registry_lakehouse.publish.target import Target
 
 
@@ -16,11 +16,11 @@ from registry_lakehouse.publish.target import Target
 )
 def site(context: dg.AssetExecutionContext, lakehouse: Lakehouse) -> dg.MaterializeResult:  # type: ignore[type-arg]
     """The map and the insights as a static site, with small counts withheld."""
-    with lakehouse.writing(context) as work:
-        entry = publishing.site(work)
-        metadata = entry.details | {"path": str(Target(work.plan.settings).path)}
+    with lakehouse.writing(context) as session:
+        entry = publish.site(session)
+        metadata = entry.details | {"path": str(Target(session.plan.settings).path)}
         metadata["editions"] = len(metadata["editions"])
-        if work.plan.is_synthetic:
+        if session.plan.is_synthetic:
             metadata["data"] = "synthetic"
         return dg.MaterializeResult(
             metadata=metadata, data_version=dg.DataVersion(entry.fingerprint)

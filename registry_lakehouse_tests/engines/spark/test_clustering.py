@@ -3,10 +3,10 @@ import datetime as dt
 from deltalake import DeltaTable
 from pyspark.sql import functions as F
 
-from registry_lakehouse.gold.products import dim_company
+from registry_lakehouse.gold.tables import dim_company
 from registry_lakehouse.lake.drafts import draft
 from registry_lakehouse.lake.results import small_result
-from registry_lakehouse.pipeline.work import writing
+from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.support.registers import estonian, estonian_code
 from registry_lakehouse_tests.support.workshop import Workshop
@@ -22,10 +22,10 @@ def test_the_setting_clusters_companies_and_feeds_their_changes(on_server, tmp_p
     def ask(query):
         return small_result(on_server.spark.sql(on_server.resolve_names(query)))
 
-    with writing(workshop.settings) as work, work.lake.staging() as staging:
+    with writing(workshop.settings) as session, session.lake.staging() as staging:
         blank = {c.name: F.lit(None).cast(c.type) for c in dim_company.TABLE.columns}
-        company = work.lake.spark.range(1).withColumns(blank)
-        draft(work.lake, staging, dim_company.TABLE, {"country_code": "EE"}, company).commit()
+        company = session.lake.spark.range(1).withColumns(blank)
+        draft(session.lake, staging, dim_company.TABLE, {"country_code": "EE"}, company).commit()
     assert ask("SELECT country_code FROM gold.dim_company") == [{"country_code": "EE"}]
     for table in ("silver.company", "gold.dim_company"):
         (detail,) = ask(f"DESCRIBE DETAIL {table}")

@@ -87,7 +87,7 @@ def test_a_table_that_a_crash_left_without_constraints_gets_them(lake):
 def test_a_table_that_was_never_written_reads_as_empty_when_rows_are_fetched(lake):
     assert small_result(lake.read(LOCATION)) == []
     with lake.staging() as staging:
-        kept = staging.keep(lake.read(LOCATION))
+        kept = staging.checkpoint(lake.read(LOCATION))
         assert (kept.columns, small_result(kept)) == (["location", "since"], [])
 
 

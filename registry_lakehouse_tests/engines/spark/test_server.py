@@ -27,7 +27,7 @@ def ask(lake, query):
 def add_skinners(lake):
     rows = lake.spark.createDataFrame([tuple(SKINNERS.values())], CHARTERS.ddl)
     with lake.staging() as staging:
-        lake.append(CHARTERS, staging.keep(rows))
+        lake.append(CHARTERS, staging.checkpoint(rows))
 
 
 def test_sql_leaves_the_servers_own_table_of_the_same_name_alone(on_server):

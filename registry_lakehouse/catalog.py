@@ -1,0 +1,35 @@
+"""Every declared table."""
+
+from registry_lakehouse.bronze.tables import bronze_table
+from registry_lakehouse.contracts import Contracts
+from registry_lakehouse.geocode.tables import GAZETTEER_TABLES, LOCATION
+from registry_lakehouse.gold.gold_table import all_gold_tables
+from registry_lakehouse.lake.ledger import LEDGER
+from registry_lakehouse.lake.tables import Table
+from registry_lakehouse.links.tables import COMPANY_LINK
+from registry_lakehouse.operations.cost.bills import COST_REPORT
+from registry_lakehouse.privacy.erasure_list import ERASURES
+from registry_lakehouse.silver.opt_outs import OPT_OUTS
+from registry_lakehouse.silver.tables import (
+    ACTIVITY_LABEL,
+    QUALITY_RESULTS,
+    QUARANTINE,
+    WORKPLACE,
+    company_table,
+)
+
+
+def silver_tables(contracts: Contracts) -> list[Table]:
+    """What a load writes."""
+    return [company_table(contracts.countries), QUARANTINE, ACTIVITY_LABEL, WORKPLACE]
+
+
+def model_tables(contracts: Contracts) -> list[Table]:
+    gold = (product.table for product in all_gold_tables())
+    return [*silver_tables(contracts), *GAZETTEER_TABLES, LOCATION, COMPANY_LINK, *gold]
+
+
+def all_tables(contracts: Contracts) -> list[Table]:
+    bronze = (bronze_table(contract) for contract in contracts.values())
+    ops = [LEDGER, QUALITY_RESULTS, ERASURES, OPT_OUTS, COST_REPORT]
+    return [*bronze, *model_tables(contracts), *ops]

@@ -1,0 +1,155 @@
+"""Running tasks until none is left, and the account of it."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from registry_lakehouse.cli.console import SYNTHETIC_NOTICE, progress, tell
+from registry_lakehouse.cli.output import Format, print_rows
+from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.settings import Settings
+
+if TYPE_CHECKING:
+    from registry_lakehouse.lake.ledger import Entry
+    from registry_lakehouse.planning.plan import Plan, Task
+
+_COUNTS = ("new", "changed", "left", "returned", "quarantined")
+_DERIVED = ("gold.", "silver.company_link")
+
+
+def catch_up(
+    settings: Settings,
+    countries: Sequence[str],
+    *,
+    rebuild: bool = False,
+    mention_blocks: bool = True,
+) -> None:
+    """Ends the process with an error if anything failed, or a newest snapshot is blocked."""
+    from registry_lakehouse.lake.writer_lock import writer_lock
+    from registry_lakehouse.lake_state import read_plan
+    from registry_lakehouse.operations.status import missing_gazetteer
+    from registry_lakehouse.pipeline.disk_space import check_disk
+    from registry_lakehouse.privacy.erasure_status import finish_erasures
+
+    started = time.monotonic()
+    finish_erasures(settings)
+    plan = read_plan(settings)
+    if plan.unfinished():
+        from registry_lakehouse.operations.recovery import writing
+
+        # Every writer begins by finishing them.
+        with writing(settings) as session:
+            plan = session.plan
+    known = len(plan.ledger.entries)
+    runs = 0
+    problems: list[str] = []
+    if rebuild or plan.tasks(countries):
+        chosen = countries or plan.contracts.countries
+        check_disk(plan, (s for country in chosen for s in plan.pending_snapshots(country)))
+        with writer_lock(settings, on_wait=tell):
+            known = len(read_plan(settings).ledger.entries)
+            runs, problems = _run_tasks(settings, countries, rebuild)
+            finish_erasures(settings)
+        plan = read_plan(settings)
+    entries = plan.ledger.entries[known:]
+
+    _print_loads([e for e in entries if e.stage == "silver" and e.outcome == "done"])
+    if runs:
+        print(f"{runs} run{'s' * (runs != 1)} in {time.monotonic() - started:.0f} s.")
+    elif any(plan.landed.values()):
+        print("Nothing to do.")
+    else:
+        print(f"Nothing has landed in {settings.root}. Start with `fetch`, `land` or `demo`.")
+    if any(plan.landed.values()) and (advice := missing_gazetteer(plan)):
+        tell(advice)
+    if plan.is_synthetic:
+        tell(SYNTHETIC_NOTICE)
+    if mention_blocks:
+        problems += _blocks(plan, countries, entries)
+    for problem in problems:
+        tell(f"Error: {problem}")
+    if problems:
+        sys.exit(1)
+
+
+def _run_tasks(
+    settings: Settings, countries: Sequence[str], rebuild: bool
+) -> tuple[int, list[str]]:
+    from registry_lakehouse.lake_state import read_plan
+    from registry_lakehouse.orchestration.runner import open_runner
+    from registry_lakehouse.planning.plan import SITE
+
+    tried: list[Task] = []
+    halted: set[str] = set()
+    problems: list[str] = []
+    with open_runner(settings) as runner:
+        # Planned afresh each time, since a run can put later work out of date or settle it.
+        while True:
+            plan = read_plan(settings)
+            is_replay = rebuild and not tried
+            due = [_replay(plan, countries[0])] if is_replay else plan.tasks(countries)
+            due = [task for task in due if task not in tried and halted.isdisjoint(_lines(task))]
+            if not due:
+                return len(tried), problems
+            task = due[0]
+            tried.append(task)
+            if SITE in task.stages:
+                # Once, even if something else keeps replacing it.
+                halted.add(SITE)
+            with progress(f"[{len(tried)}/{len(tried) + len(due) - 1}] {task}"):
+                end = runner.run(task, rebuild=is_replay)
+            plan = read_plan(settings)
+            blocks = [e.message for e in plan.ledger.entries if e.outcome == "blocked"]
+            if end.failure and end.failure not in blocks:
+                halted.add(_held_up(task, plan))
+                problems.append(f"{task} failed in run {end.run_id[:8]}. {end.failure}")
+            elif not end.failure:
+                checks = (check for check in end.failed_checks if check.startswith(_DERIVED))
+                problems += [f"{task} failed the check {check}." for check in checks]
+
+
+def _replay(plan: Plan, country: str) -> Task:
+    from registry_lakehouse.planning.plan import STAGES, Partition, Task
+
+    if not plan.snapshots(country):
+        raise LakehouseError(f"Nothing has landed for {country}, so there is nothing to rebuild.")
+    return Task(Partition(plan.snapshots(country)[-1].month, country), STAGES, "rebuild")
+
+
+def _lines(task: Task) -> list[str]:
+    return [str(task), task.partition.country] if task.partition else [str(task)]
+
+
+def _held_up(failed: Task, plan: Plan) -> str:
+    """History is loaded in order, so later months wait for one that has not reached silver."""
+    if failed.partition:
+        pending = plan.pending_snapshots(failed.partition.country)
+        if any(snapshot.month <= failed.partition.month for snapshot in pending):
+            return failed.partition.country
+    return str(failed)
+
+
+def _print_loads(loads: list[Entry]) -> None:
+    if loads:
+        rows = [
+            (e.source, e.snapshot_date, e.rows, *(e.details[count] for count in _COUNTS))
+            for e in sorted(loads, key=lambda entry: (entry.source, entry.snapshot_date))
+        ]
+        print_rows(["source", "snapshot", "rows", *_COUNTS], rows, Format.table)
+
+
+def _blocks(plan: Plan, countries: Sequence[str], recent: list[Entry]) -> list[str]:
+    """What was refused just now, and what still keeps a country from its newest snapshot."""
+    found = []
+    for country in countries or plan.contracts.countries:
+        for snapshot in plan.snapshots(country):
+            entry = plan.settled(plan.silver_step(snapshot))
+            if entry and entry.message and (entry in recent or not plan.is_overtaken(snapshot)):
+                found.append(f"{snapshot.source} of {snapshot.date} is blocked. {entry.message}")
+    gazetteer = plan.settled(plan.gazetteer_step())
+    if gazetteer and gazetteer.message:
+        found.append(f"The gazetteer is blocked. {gazetteer.message}")
+    return found

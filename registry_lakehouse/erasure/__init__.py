@@ -1,1 +1,0 @@
-"""Taking units out of landing and every table, and masking the past of those that opt out."""

@@ -1,0 +1,40 @@
+"""Checking that built tables hold each key once and count every company."""
+
+from collections.abc import Mapping
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.gold.gold_table import GoldTable
+from registry_lakehouse.lake.results import small_result
+
+
+class MiscountError(LakehouseError):
+    def __init__(self, tables: list[str]) -> None:
+        super().__init__(
+            f"The rows of {', '.join(tables)} do not add up, so gold was left as it was. "
+            "That is a fault in the code, or a table was changed by hand: report it."
+        )
+        self.tables = tables
+
+
+def measure(product: GoldTable, rows: DataFrame) -> dict[str, int]:
+    counts = {"rows": F.count("*")}
+    if product.company_total:
+        counts["companies"] = F.expr(product.company_total)
+    # Grouping reads only the key, counts a null as one value, and can spill to disk.
+    by_key = rows.groupBy(*product.key).agg(*(n.alias(name) for name, n in counts.items()))
+    totals = by_key.agg(F.count("*").alias("keys"), *(F.sum(name).alias(name) for name in counts))
+    return {name: total or 0 for name, total in small_result(totals)[0].items()}
+
+
+def check_counts(measures: Mapping[str, Mapping[str, int]], companies: int | None) -> None:
+    wrong = [
+        table
+        for table, found in measures.items()
+        if found.get("keys", found["rows"]) != found["rows"]
+        or found.get("companies", companies) != companies
+    ]
+    if wrong:
+        raise MiscountError(wrong)

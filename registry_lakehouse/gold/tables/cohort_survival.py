@@ -1,0 +1,107 @@
+from pyspark.sql import Column as Expression
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from registry_lakehouse.gold.counts import UNIT, ratio
+from registry_lakehouse.gold.coverage import is_excluded
+from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable
+from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
+
+LONGEST_YEARS = 10
+# Registers have purged, or never held, units that closed long ago.
+COHORTS = 25
+# How far the survival of a cohort's coded units may lie from that of all its units.
+TOLERATED_BIAS = 0.02
+
+TABLE = Table(
+    "gold",
+    "cohort_survival",
+    f"The share of each year's new units that was still open after 1 to {LONGEST_YEARS} years. "
+    "A cohort's rows, the null section included, add up to all of it.",
+    (
+        COUNTRY_CODE,
+        MONTH,
+        Column("cohort_year", "int", "The year of registration."),
+        Column(
+            "nace_section",
+            "string",
+            "The Rev. 2.1 section. Null for units without one, and for a cohort that is not split.",
+        ),
+        Column("years", "int", "Years since registration."),
+        Column("units", "bigint", "Units registered at least that long before the snapshot."),
+        Column("survivors", "bigint", "Those that had not closed before that anniversary."),
+        Column("undated_closures", "bigint", "Those closed on an unknown date: never survivors."),
+        Column("survival_rate", "double", "`survivors` / `units`."),
+        Column(
+            "is_split_by_section",
+            "boolean",
+            "False where units with old or missing codes would distort the sections' rates.",
+        ),
+        UNIT,
+    ),
+    partition_by=("country_code", "month"),
+)
+
+_COUNTS = ("units", "survivors", "undated_closures")
+
+
+def build(month: GoldInputs) -> DataFrame | None:
+    if is_excluded(TABLE.name, month.signals):
+        return None
+    today, born = F.lit(month.snapshot_date), F.col("registration_date")
+    # Null for a closure without a date.
+    lived = F.when(F.col("status") == "closed", _whole_years(born, F.col("closure_date")))
+    lives = (
+        month.companies.where(F.year(born) >= month.snapshot_date.year - COHORTS)
+        .groupBy(
+            F.year(born).alias("cohort_year"),
+            "nace_section",
+            _whole_years(born, today).alias("age"),
+            lived.otherwise(LONGEST_YEARS).alias("lived"),
+        )
+        .agg(F.count("*").alias("alike"))
+    )
+    years, alike = F.col("years"), F.col("alike")
+    counted = (
+        lives.withColumn("years", F.explode(F.sequence(F.lit(1), F.lit(LONGEST_YEARS))))
+        .where(years <= F.col("age"))
+        .select(
+            "cohort_year",
+            "nace_section",
+            "years",
+            alike.alias("units"),
+            F.when(F.col("lived") >= years, alike).otherwise(0).alias("survivors"),
+            F.when(F.col("lived").isNull(), alike).otherwise(0).alias("undated_closures"),
+        )
+    )
+    is_fair = F.max("bias").over(Window.partitionBy("cohort_year")) <= TOLERATED_BIAS
+    section = F.when(F.col("is_split_by_section"), F.col("nace_section")).alias("nace_section")
+    return (
+        counted.withColumn("bias", _bias_of_coded_units())
+        .withColumn("is_split_by_section", is_fair.eqNullSafe(True))
+        .groupBy("cohort_year", section, "years", "is_split_by_section")
+        .agg(*(F.sum(count).alias(count) for count in _COUNTS))
+        .withColumn("survival_rate", ratio("survivors", "units"))
+    )
+
+
+def _whole_years(start: Expression, end: Expression) -> Expression:
+    def day_of_year(date: Expression) -> Expression:
+        return F.month(date) * 100 + F.dayofmonth(date)
+
+    is_before_anniversary = day_of_year(end) < day_of_year(start)
+    return F.year(end) - F.year(start) - F.when(is_before_anniversary, 1).otherwise(0)
+
+
+def _bias_of_coded_units() -> Expression:
+    """Registers recode only the living, so the units that have a section may be the lucky ones."""
+    at_this_age = Window.partitionBy("cohort_year", "years")
+
+    def survival(among: Expression) -> Expression:
+        survivors, units = (F.sum(F.when(among, F.col(n))).over(at_this_age) for n in _COUNTS[:2])
+        return ratio(survivors, units)
+
+    return F.abs(survival(F.col("nace_section").isNotNull()) - survival(F.lit(True)))
+
+
+GOLD_TABLE = GoldTable(TABLE, build, key=("cohort_year", "nace_section", "years"))

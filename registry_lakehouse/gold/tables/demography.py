@@ -1,0 +1,156 @@
+from collections.abc import Mapping
+
+from pyspark.sql import Column as Expression
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from registry_lakehouse.gold.counts import SECTION, UNIT, if_told
+from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable
+from registry_lakehouse.gold.periods import Period, periods_by_year
+from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
+from registry_lakehouse.silver.codes import first_match
+
+TABLE = Table(
+    "gold",
+    "demography",
+    "Births and deaths by year and section, as far as they were known in each month.",
+    (
+        COUNTRY_CODE,
+        MONTH,
+        Column("year", "int", "Null for events whose year can't be told, or lies in the future."),
+        SECTION,
+        Column("births", "bigint", "Units registered in the year. Null without legal dates."),
+        Column("deaths", "bigint", "Legal closures. Null unless the file has closed units."),
+        Column(
+            "entered_file",
+            "bigint",
+            "Units first listed in the row's period. Only for a register without dates.",
+        ),
+        Column(
+            "left_file",
+            "bigint",
+            "Units that left the file in the row's period and have not come back, which is no "
+            "dated closure. Null without a period.",
+        ),
+        Column(
+            "births_are_undercounted",
+            "boolean",
+            "Whether units that closed before the first snapshot are missing from `births`.",
+        ),
+        Column("is_part_year", "boolean", "Whether the snapshot was taken during this year."),
+        Column(
+            "period_start",
+            "date",
+            "The snapshot from which `left_file` and `entered_file` count. Null if the snapshots "
+            "can't tell the year's.",
+        ),
+        Column("period_end", "date", "The snapshot up to which they count."),
+        UNIT,
+    ),
+    partition_by=("country_code", "month"),
+)
+
+_LIFE = ("nace_section", "status", "registration_date", "closure_date")
+
+
+def build(month: GoldInputs) -> DataFrame:
+    tells, today = month.signals.tells, F.lit(month.snapshot_date)
+    has_dates, has_deaths = tells("legal_dates"), tells("legal_dates", "closure_dates")
+    known = month.versions.where(F.col("valid_from") <= today)
+    periods = periods_by_year(month.snapshots)
+    first_snapshot = F.lit(min(month.snapshots, default=month.snapshot_date))
+
+    units = month.companies.select("company_key", *_LIFE).unionByName(
+        _departed(known, month), allowMissingColumns=True
+    )
+    if has_dates:
+        start, has_start = _year_of("registration_date", today), F.lit(True)
+    else:
+        first_seen = known.groupBy("company_key").agg(F.min("valid_from").alias("first_seen"))
+        units = units.join(first_seen, "company_key", "inner")
+        # Those in the first snapshot did not enter: they were there already.
+        start, has_start = (
+            _year_shown_by("first_seen", periods),
+            F.col("first_seen") > first_snapshot,
+        )
+    has_died = (F.col("status") == "closed") & has_deaths
+    lives = units.groupBy(
+        "nace_section",
+        start.alias("start"),
+        has_start.alias("has_start"),
+        has_died.alias("has_died"),
+        (has_died | F.col("valid_to").isNotNull()).alias("has_end"),
+        F.when(has_died, _year_of("closure_date", today))
+        .otherwise(_year_shown_by("valid_to", periods))
+        .alias("end"),
+    ).agg(F.count("*").alias("units"))
+
+    # Each life is an event in the year of its start, and perhaps one in the year of its end.
+    is_start, has_died, count = F.col("is_start"), F.col("has_died"), F.col("units")
+    events = (
+        lives.withColumn("is_start", F.explode(F.array(F.lit(True), F.lit(False))))
+        .where(F.when(is_start, F.col("has_start")).otherwise(F.col("has_end")))
+        .groupBy(
+            "nace_section", F.when(is_start, F.col("start")).otherwise(F.col("end")).alias("year")
+        )
+        .agg(
+            F.sum(F.when(is_start, count).otherwise(0)).alias("starts"),
+            F.sum(F.when(~is_start & has_died, count).otherwise(0)).alias("deaths"),
+            F.sum(F.when(~is_start & ~has_died, count).otherwise(0)).alias("left_file"),
+        )
+    )
+    year = F.col("year")
+    period_start, period_end = (_limit_of_period(year, periods, end) for end in (0, 1))
+    lacks_closed = not tells("closed_units")
+    is_undercounted = (F.make_date(year, F.lit(1), F.lit(1)) < first_snapshot) & lacks_closed
+    return events.select(
+        "year",
+        "nace_section",
+        if_told(has_dates, F.col("starts")).alias("births"),
+        if_told(has_deaths, F.col("deaths")).alias("deaths"),
+        if_told(not has_dates, F.col("starts")).alias("entered_file"),
+        F.when(period_start.isNotNull(), F.col("left_file")).alias("left_file"),
+        F.when(F.lit(has_dates), is_undercounted).alias("births_are_undercounted"),
+        (year == month.snapshot_date.year).alias("is_part_year"),
+        period_start.alias("period_start"),
+        period_end.alias("period_end"),
+    )
+
+
+def _departed(known: DataFrame, month: GoldInputs) -> DataFrame:
+    """The last version of each unit that has left the file and not come back."""
+    has_left = (F.col("end_reason") == "left") & (F.col("valid_to") <= F.lit(month.snapshot_date))
+    last_exit = F.max("valid_to").over(Window.partitionBy("company_key"))
+    return (
+        known.where(~F.col("is_current") & has_left)
+        .select("company_key", *_LIFE, "valid_to", last_exit.alias("last_exit"))
+        .where(F.col("valid_to") == F.col("last_exit"))
+        .drop("last_exit")
+        .join(month.companies.select("company_key"), "company_key", "left_anti")
+    )
+
+
+def _year_of(date: str, today: Expression) -> Expression:
+    return F.when(F.col(date) <= today, F.year(date))
+
+
+def _year_shown_by(snapshot: str, periods: Mapping[int | None, Period]) -> Expression:
+    years = [
+        ((F.col(snapshot) > F.lit(start)) & (F.col(snapshot) <= F.lit(end)), F.lit(year))
+        for year, (start, end) in periods.items()
+        if year
+    ]
+    return first_match(years) if years else F.lit(None).cast("int")
+
+
+def _limit_of_period(
+    year: Expression, periods: Mapping[int | None, Period], end: int
+) -> Expression:
+    limits = [
+        (year == its_year if its_year else year.isNull(), F.lit(period[end]))
+        for its_year, period in periods.items()
+    ]
+    return first_match(limits) if limits else F.lit(None).cast("date")
+
+
+GOLD_TABLE = GoldTable(TABLE, build, key=("year", "nace_section"))

@@ -1,0 +1,138 @@
+"""Deleting rows, compacting and vacuuming, on any engine. Only the writer may."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from deltalake import DeltaTable
+
+from registry_lakehouse.lake.delta import open_table, table_path
+from registry_lakehouse.lake.identity import table_layout
+from registry_lakehouse.lake.lake import Lake
+from registry_lakehouse.lake.locks import check_held
+from registry_lakehouse.lake.tables import Table
+
+# Larger files are never rewritten: reading them costs far more than opening them.
+_COMPACTED_BYTES = 32 * 2**20
+_RETENTION = "delta.deletedFileRetentionDuration"
+_DEFAULT_RETENTION_HOURS = 7 * 24
+
+
+@dataclass(frozen=True)
+class Files:
+    """What an action took away. Unknown when the engine did it."""
+
+    count: int | None = 0
+    bytes: int | None = 0
+
+
+_UNKNOWN = Files(None, None)
+
+
+def delete(lake: Lake, table: Table, where: str) -> None:
+    """Remove rows in one commit. Their files stay until they are vacuumed."""
+    if _is_the_engines(lake, table):
+        if table.full_name in lake.stored_tables():
+            lake.write_by_sql(f"DELETE FROM {lake.sql_name(table)} WHERE {where}")
+    elif stored := _open(lake, table):
+        check_held()
+        stored.delete(where)
+
+
+def compact(lake: Lake, table: Table, *, dry_run: bool = False) -> Files:
+    """Join each partition's small files, and shorten the log that every reader replays."""
+    if _is_the_engines(lake, table):
+        if not dry_run:
+            lake.write_by_sql(f"OPTIMIZE {lake.sql_name(table)}")
+        return _UNKNOWN
+    if (stored := _open(lake, table)) is None:
+        return Files()
+    small = _small_files(stored)
+    if not dry_run:
+        check_held()
+        if small:
+            stored.optimize.compact(target_size=_COMPACTED_BYTES)
+        stored.create_checkpoint()
+        stored.cleanup_metadata()
+    return Files(len(small), sum(small))
+
+
+def vacuum(lake: Lake, table: Table, hours: int, *, dry_run: bool = False) -> Files:
+    """Remove the data files that the table has not used for `hours`, a killed write's too."""
+    if _is_the_engines(lake, table):
+        if not dry_run and table.full_name in lake.stored_tables():
+            _vacuum_by_engine(lake, lake.sql_name(table), hours)
+        return _UNKNOWN
+    if (stored := _open(lake, table)) is None:
+        return Files()
+    folder = table_path(lake.root, table)
+    # Only listed by `deltalake`, which would first commit: that fails when the disk is full.
+    unused = stored.vacuum(hours, dry_run=True, enforce_retention_duration=False, full=True)
+    folder.fs.invalidate_cache()
+    present = folder.fs.find(folder.path, detail=True)
+    paths = {(folder / name).path for name in unused} & present.keys()
+    if lake.settings.is_local:
+        paths |= _unfinished_files(Path(folder.path), hours)
+    if paths and not dry_run:
+        check_held()
+        folder.fs.rm(sorted(paths))
+    if hours > _DEFAULT_RETENTION_HOURS and not dry_run:
+        _remember_removals(stored, hours)
+    return Files(len(paths), sum(present[path]["size"] for path in paths))
+
+
+def _is_the_engines(lake: Lake, table: Table) -> bool:
+    layout = table_layout(lake.settings)
+    is_clustered = layout.clustered and bool(table.cluster_by)
+    return is_clustered or (layout.catalog is not None and table.layer != "ops")
+
+
+def _open(lake: Lake, table: Table) -> DeltaTable | None:
+    return open_table(table_path(lake.root, table))
+
+
+def _small_files(stored: DeltaTable) -> list[int]:
+    """The sizes of the small files that have another in their partition."""
+    if not stored.file_uris():
+        return []
+    files = stored.get_add_actions(flatten=True)
+    names = ["size_bytes", *(f"partition.{c}" for c in stored.metadata().partition_columns)]
+    rows = zip(*(files.column(name).to_pylist() for name in names), strict=True)
+    small = [(row[0], row[1:]) for row in rows if row[0] < _COMPACTED_BYTES // 2]
+    neighbours = Counter(partition for _, partition in small)
+    return [size for size, partition in small if neighbours[partition] > 1]
+
+
+def _unfinished_files(folder: Path, hours: int) -> set[str]:
+    """Sail and `deltalake` write `name#1` and then rename it, and never list such a file."""
+    before = time.time() - hours * 3600
+    return {str(path) for path in folder.rglob("*#[0-9]*") if path.stat().st_mtime <= before}
+
+
+def _remember_removals(stored: DeltaTable, hours: int) -> None:
+    """A file that the log has forgotten would be taken for an orphan as old as its bytes."""
+    if stored.metadata().configuration.get(_RETENTION) != _interval(hours):
+        check_held()
+        stored.alter.set_table_properties({_RETENTION: _interval(hours)})
+
+
+def _vacuum_by_engine(lake: Lake, name: str, hours: int) -> None:
+    # A short RETAIN needs a session setting that serverless compute does not have.
+    def retain(period: int) -> None:
+        properties = f"'{_RETENTION}' = '{_interval(period)}'"
+        lake.write_by_sql(f"ALTER TABLE {name} SET TBLPROPERTIES ({properties})")
+
+    if not hours:
+        # Databricks only marks deleted rows, in files that are then still in use.
+        lake.write_by_sql(f"REORG TABLE {name} APPLY (PURGE)")
+    retain(hours)
+    try:
+        lake.write_by_sql(f"VACUUM {name}")
+    finally:
+        if hours != lake.settings.vacuum_after_hours:
+            retain(lake.settings.vacuum_after_hours)
+
+
+def _interval(hours: int) -> str:
+    return f"interval {hours} hours"

@@ -1,0 +1,61 @@
+"""Databricks' usage records, shared out among the runs that caused them."""
+
+import datetime as dt
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from upath import UPath
+
+from registry_lakehouse.lake.ops import read_rows, write_rows
+from registry_lakehouse.lake.tables import Column, Table
+from registry_lakehouse.operations.cost.runs import Run
+
+COST_REPORT = Table(
+    "ops",
+    "cost_report",
+    "Each run's share of each Databricks usage record. Rows are only ever added, so a run's cost "
+    "is the sum of its rows. Only on the `databricks` engine.",
+    (
+        Column("run_id", "string", "The Dagster run. Null for usage while no run was at work."),
+        Column("record_id", "string", "The record in `system.billing.usage`."),
+        Column("record_type", "string", "`ORIGINAL`, or a `RETRACTION` or `RESTATEMENT` of one."),
+        Column("sku_name", "string", "What was billed."),
+        Column("usage_start_time", "timestamp", "The start of the record's period."),
+        Column("usage_end_time", "timestamp", "Its end."),
+        Column("dbus", "double", "The run's share of the DBUs. Negative in a retraction."),
+        Column("list_usd", "double", "Those at the list price of the time. Null without a price."),
+    ),
+)
+
+Record = dict[str, Any]
+
+_IDENTITY = ("record_id", "record_type")
+_COPIED = (*_IDENTITY, "sku_name", "usage_start_time", "usage_end_time")
+
+
+def append_bills(root: UPath, records: Sequence[Record], runs: Sequence[Run]) -> list[Record]:
+    """Add the records that the report lacks, however late they come, and give the new rows."""
+    known = {tuple(row[key] for key in _IDENTITY) for row in read_rows(root, COST_REPORT)}
+    new = (record for record in records if tuple(record[key] for key in _IDENTITY) not in known)
+    rows = [row for record in new for row in _shares(record, runs)]
+    if rows:
+        write_rows(root, COST_REPORT, rows)
+    return rows
+
+
+def _shares(record: Record, runs: Sequence[Run]) -> Iterator[Record]:
+    """By time, since a record names no Dagster run, and one job or session may serve many."""
+    start: dt.datetime = record["usage_start_time"]
+    end: dt.datetime = record["usage_end_time"]
+    weights: dict[str | None, float] = {
+        run.id: seconds for run in runs if (seconds := run.overlap(start, end))
+    }
+    weights = weights or {None: 1}
+    for run_id, weight in weights.items():
+        dbus = float(record["usage_quantity"]) * weight / sum(weights.values())
+        usd = None if record["price"] is None else dbus * float(record["price"])
+        yield {key: record[key] for key in _COPIED} | {
+            "run_id": run_id,
+            "dbus": dbus,
+            "list_usd": usd,
+        }

@@ -1,0 +1,252 @@
+"""Taking a landed snapshot back, as if it had never landed.
+
+One commit of the ledger decides a withdrawal, with the restore of any history that rests on the
+snapshot. The next writer finishes what a killed one began, and later snapshots load again.
+"""
+
+from __future__ import annotations
+
+import datetime as dt
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+from registry_lakehouse.bronze.tables import bronze_table
+from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.ingest import storage
+from registry_lakehouse.ingest.landing import receiving
+from registry_lakehouse.ingest.snapshots import (
+    MANIFEST,
+    SUPERSEDED,
+    Snapshot,
+    parse_manifest,
+    snapshot_folder,
+)
+from registry_lakehouse.lake import maintenance
+from registry_lakehouse.lake.ledger import Entry, Step
+from registry_lakehouse.lake.predicates import matching
+from registry_lakehouse.operations.restore import check_reloadable, finish_restores, restore_entries
+from registry_lakehouse.pipeline.approval import operator
+from registry_lakehouse.planning.plan import WITHDRAWAL, Plan
+from registry_lakehouse.privacy.geocoding_cache import forget_unlisted_addresses
+from registry_lakehouse.silver.guards import results_of_reference
+from registry_lakehouse.silver.tables import QUALITY_RESULTS, QUARANTINE
+
+if TYPE_CHECKING:
+    from upath import UPath
+
+    from registry_lakehouse.write_session import WriteSession
+
+
+@dataclass(frozen=True)
+class Withdrawn:
+    step: Step
+    folder: UPath
+    # Whether the file that it had replaced is that date's snapshot again.
+    uncovers: bool
+
+
+def withdraw(session: WriteSession, source: str, date: dt.date) -> Withdrawn:
+    plan = session.plan
+    country = plan.contracts[source].country
+    snapshot = next((s for s in plan.landed[source] if s.date == date), None)
+    step = Step(
+        stage=WITHDRAWAL,
+        country_code=country,
+        source=source,
+        snapshot_date=date,
+        snapshot=snapshot.id if snapshot else None,
+        inputs=str(date),
+        fingerprint=str(date),
+    )
+    earlier = plan.ledger.last(step)
+    if earlier and (snapshot is None or _is_interrupted(earlier, snapshot)):
+        return _account(plan, earlier)
+    if snapshot is None:
+        dates = ", ".join(str(landed.date) for landed in plan.landed[source][-12:]) or "none"
+        raise LakehouseError(f"{source} has no snapshot of {date}. Its newest are: {dates}.")
+
+    uncovered = _replaced_by(plan, snapshot)
+    message = f"{source} of {date} was withdrawn by {operator()}."
+    entries = _own_entries(plan, snapshot, uncovered, message)
+    if country is None:
+        entries += _placed_with(plan, snapshot, message)
+    else:
+        since = _first_affected(plan, snapshot, country, uncovered)
+        entries += _refused_as_too_late(plan, snapshot, country, since or dt.date.max)
+        if since:
+            check_reloadable(plan, country, since, without=snapshot)
+            entries += restore_entries(plan, country, since, message)
+    details = {"uncovers": uncovered.id if uncovered else None}
+    *_, entry = plan.ledger.record(
+        *entries, step.ended("started", message=message, details=details)
+    )
+    finish_restores(session)
+    finish_withdrawals(session)
+    return _account(plan, entry)
+
+
+def finish_withdrawals(session: WriteSession) -> None:
+    for entry in session.plan.ledger.latest(WITHDRAWAL):
+        if entry.outcome == "started":
+            _delete_rows(session, entry)
+            _set_aside(session.plan, entry)
+            session.plan.forget_landing()
+            # Otherwise the last of the loads that are due does it, when history is whole again.
+            if entry.country_code and not session.plan.pending_snapshots(entry.country_code):
+                forget_unlisted_addresses(session.history(entry.country_code))
+            session.record(entry.ended("done", message=entry.message, details=entry.details))
+
+
+def lost_loads(plan: Plan, country: str) -> list[Entry]:
+    """The blocks of the loads that history held until the country's last withdrawal."""
+    own = [entry for entry in plan.ledger.entries if entry.country_code == country]
+    decided = [e for e in own if e.stage == WITHDRAWAL and e.outcome == "started"][-1]
+    held: set[tuple[object, ...]] = set()
+    # One commit decides a withdrawal, so its entries have one time.
+    for entry in takewhile(lambda e: e.recorded_at != decided.recorded_at, own):
+        if entry.stage == "silver" and entry.outcome == "done":
+            held.add(entry.subject)
+        elif entry.outcome == "withdrawn":
+            held.discard(entry.subject)
+    steps = [plan.silver_step(snapshot) for snapshot in plan.snapshots(country)]
+    lost = (step for step in steps if step.subject in held and not plan.ledger.last_done(step))
+    return list(filter(None, map(plan.settled, lost)))
+
+
+def conclude(plan: Plan, withdrawn: Withdrawn) -> None:
+    """Note that the command came to its end, so that the next one is no repeat of it."""
+    entry = plan.ledger.last(withdrawn.step)
+    assert entry
+    plan.ledger.record(
+        entry.ended("done", message=entry.message, details=entry.details | {"concluded": True})
+    )
+
+
+def _is_interrupted(withdrawal: Entry, snapshot: Snapshot) -> bool:
+    """Repeating a killed command must not go on to withdraw the file that it uncovered."""
+    return snapshot.id == withdrawal.details["uncovers"] and "concluded" not in withdrawal.details
+
+
+def _account(plan: Plan, withdrawal: Entry) -> Withdrawn:
+    folder = _folder(plan, withdrawal, withdrawal.snapshot)
+    return Withdrawn(withdrawal, folder, uncovers=bool(withdrawal.details["uncovers"]))
+
+
+def _folder(plan: Plan, withdrawal: Entry, snapshot: str | None) -> UPath:
+    assert withdrawal.source and withdrawal.snapshot_date and snapshot
+    of_date = snapshot_folder(plan.settings.root_path, withdrawal.source, withdrawal.snapshot_date)
+    return of_date / snapshot.partition("_")[2]
+
+
+def _replaced_by(plan: Plan, snapshot: Snapshot) -> Snapshot | None:
+    """The file that was landed under the same date just before, unless that was withdrawn."""
+    withdrawn_at = {
+        entry.snapshot: entry.recorded_at
+        for entry in plan.ledger.entries
+        if (entry.stage, entry.source, entry.outcome) == (WITHDRAWAL, snapshot.source, "started")
+    }
+    snapshot.folder.fs.invalidate_cache()
+    replaced = (parse_manifest(p, p.read_bytes()) for p in snapshot.folder.glob(f"*/{SUPERSEDED}"))
+    standing = [
+        other
+        for other in replaced
+        if other.id != snapshot.id
+        and not ((at := withdrawn_at.get(other.id)) and at > other.manifest.landed_at)
+    ]
+    return max(standing, key=lambda other: other.manifest.landed_at, default=None)
+
+
+def _own_entries(
+    plan: Plan, snapshot: Snapshot, uncovered: Snapshot | None, message: str
+) -> list[Entry]:
+    """Put the ledger back to what it said of this date before the snapshot landed."""
+    of_date = [
+        entry
+        for entry in plan.ledger.entries
+        if (entry.source, entry.snapshot_date) == (snapshot.source, snapshot.date)
+    ]
+    entries = []
+    for stage in ("bronze", "approval", "silver"):
+        attempts = [entry for entry in of_date if entry.stage == stage]
+        if not (own := [entry for entry in attempts if entry.snapshot == snapshot.id]):
+            continue
+        standing = plan.ledger.last_done(own[-1])
+        is_gone = standing is None or standing.snapshot == snapshot.id
+        if is_gone:
+            entries.append(own[-1].ended("withdrawn", message=message))
+        # Bronze still has the uncovered file's rows. History does not, if they were replaced.
+        if not (is_gone and stage == "silver"):
+            entries += [e for e in attempts if uncovered and e.snapshot == uncovered.id][-1:]
+    return entries
+
+
+def _refused_as_too_late(plan: Plan, side: Snapshot, country: str, before: dt.date) -> list[Entry]:
+    """The standing loads that a corrected side file came too late for."""
+    older = (s for s in plan.snapshots(country) if s.date < before and plan.is_overtaken(s))
+    steps = (plan.silver_step(s) for s in older if side in plan.side_snapshots(s))
+    loads = filter(None, map(plan.ledger.last_done, steps))
+    return [load for load in loads if load != plan.ledger.last(load)]
+
+
+def _first_affected(
+    plan: Plan, snapshot: Snapshot, country: str, uncovered: Snapshot | None
+) -> dt.date | None:
+    """The date of the first load that would have gone otherwise without the snapshot."""
+    affected = []
+    for own in plan.snapshots(country):
+        step = plan.silver_step(own)
+        last, standing = plan.ledger.last(step), plan.ledger.last_done(step)
+        loaded = [standing.snapshot] if standing and own.source == snapshot.source else []
+        loaded += [standing.details.get("side_files", {}).get(snapshot.source)] if standing else []
+        if snapshot.id in loaded or (standing and own == snapshot and not uncovered):
+            affected.append(own.date)
+        elif last and snapshot in (own, *plan.side_snapshots(own)):
+            # A killed load may have merged, and one that a side file blocked may now pass.
+            was_stopped = last.outcome == "blocked" and own != snapshot and not standing
+            if was_stopped or last.outcome in ("started", "failed"):
+                affected.append(own.date)
+    return min(affected, default=None)
+
+
+def _placed_with(plan: Plan, snapshot: Snapshot, message: str) -> list[Entry]:
+    """Withdraw the months that were placed by a gazetteer made from the snapshot."""
+    is_in_use, placed = False, {}
+    for entry in plan.ledger.entries:
+        if entry.stage == "gazetteer" and entry.outcome == "done":
+            is_in_use = plan.references_of(entry).get(snapshot.source) == snapshot.id
+        elif entry.stage == "geocode":
+            placed[entry.subject] = entry if is_in_use and entry.outcome == "done" else None
+    return [entry.ended("withdrawn", message=message) for entry in placed.values() if entry]
+
+
+def _delete_rows(session: WriteSession, withdrawal: Entry) -> None:
+    """What a restore leaves: the snapshot's bronze, and the evidence of a blocked load."""
+    source, date = str(withdrawal.source), withdrawal.snapshot_date
+    country = withdrawal.country_code
+    assert date and withdrawal.snapshot
+    contract = session.plan.contracts[source]
+    maintenance.delete(
+        session.lake, bronze_table(contract), matching(_snapshot=withdrawal.snapshot)
+    )
+    if country is None:
+        maintenance.delete(session.lake, QUALITY_RESULTS, results_of_reference(source, date))
+    elif contract.role == "register":
+        blocked = matching(country_code=country, snapshot_date=date, load_outcome="blocked")
+        for table in (QUARANTINE, QUALITY_RESULTS):
+            maintenance.delete(session.lake, table, blocked)
+
+
+def _set_aside(plan: Plan, withdrawal: Entry) -> None:
+    """The files stay where they are, like those that a correction replaced."""
+    folder = _folder(plan, withdrawal, withdrawal.snapshot)
+    manifest = folder.parent / MANIFEST
+    with receiving(plan.settings, plan.contracts[str(withdrawal.source)]) as intake:
+        landed = next((s for s in intake.landed if s.date == withdrawal.snapshot_date), None)
+        # Another file may have landed under that date since a withdrawal was killed.
+        if landed and landed.id != withdrawal.snapshot:
+            return
+        if landed:
+            storage.move(manifest, folder / SUPERSEDED)
+        if uncovered := withdrawal.details["uncovers"]:
+            storage.move(_folder(plan, withdrawal, uncovered) / SUPERSEDED, manifest)

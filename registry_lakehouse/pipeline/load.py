@@ -1,0 +1,254 @@
+"""Bronze and silver for a partition, in snapshot order, and the replay of a whole country."""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from registry_lakehouse.errors import LakehouseError, RefusedError
+from registry_lakehouse.ingest.snapshots import Snapshot
+from registry_lakehouse.lake.ledger import Entry
+from registry_lakehouse.lake.tables import Table
+from registry_lakehouse.pipeline.approval import why_held
+from registry_lakehouse.pipeline.decode import decode
+from registry_lakehouse.pipeline.disk_space import check_disk
+from registry_lakehouse.pipeline.side_files import replaying_workplaces, side_snapshots_of
+from registry_lakehouse.pipeline.upgrade import upgrade
+from registry_lakehouse.planning.plan import Partition, Plan
+from registry_lakehouse.privacy import erasure_status
+from registry_lakehouse.privacy.geocoding_cache import (
+    forget_opted_out_addresses,
+    forget_unlisted_addresses,
+)
+from registry_lakehouse.privacy.opt_out_status import apply_opt_outs, mask_if_due
+from registry_lakehouse.silver.history import History
+from registry_lakehouse.silver.inputs import Inputs, canonical_rows
+from registry_lakehouse.silver.rules import RuleResult
+from registry_lakehouse.silver.snapshot_checks import Baseline, check_registrations
+from registry_lakehouse.silver.stage import QualityError, load_snapshot
+from registry_lakehouse.silver.tables import WORKPLACE
+from registry_lakehouse.write_session import Facts, WriteSession
+
+
+def bronze(session: WriteSession, partition: Partition) -> list[Entry]:
+    """The entries of the partition's files, side files included."""
+    erasure_status.enforce(session, partition.country)
+    plan = session.plan
+    pending = plan.pending_snapshots(partition.country)
+    check_disk(plan, (snapshot for snapshot in pending if snapshot.month == partition.month))
+    entries: dict[int, Entry] = {}
+    for snapshot in plan.snapshots_in(partition):
+        files = [snapshot, *plan.side_snapshots(snapshot)]
+        if snapshot in pending:
+            found = [decode(session, file) for file in files]
+            if blocked := _unreadable(plan, files, found):
+                session.record(plan.silver_step(snapshot).ended("blocked", message=blocked))
+                # The same again, with the way out.
+                found = [replace(e, message=blocked) if e.message else e for e in found]
+        else:
+            found = [e for file in files if (e := plan.ledger.last(plan.bronze_step(file)))]
+        entries |= {entry.sequence: entry for entry in found}
+    return list(entries.values())
+
+
+def _unreadable(plan: Plan, files: Sequence[Snapshot], decoded: Sequence[Entry]) -> str | None:
+    """Why the first of the files that bronze refused cannot be read."""
+    for file, entry in zip(files, decoded, strict=True):
+        if entry.outcome == "blocked":
+            name = "" if file == files[0] else f"{file.source} of {file.date}: "
+            way_out = f" If it was landed by mistake, take it back with {_withdrawal(file)}."
+            return f"{name}{entry.message}{'' if _is_in_history(plan, file) else way_out}"
+    return None
+
+
+def _is_in_history(plan: Plan, file: Snapshot) -> bool:
+    """Withdrawing is never advised for such a file."""
+    return any(
+        file.id == ({load.source: load.snapshot} | side_snapshots_of(load)).get(file.source)
+        for load in plan.accepted(plan.country_of(file))
+    )
+
+
+def silver(session: WriteSession, partition: Partition) -> list[Entry]:
+    """Load what is due in the partition, and give the entry of each of its snapshots."""
+    erasure_status.enforce(session, partition.country)
+    upgrade(session, partition.country)
+    plan = session.plan
+    pending = plan.pending_snapshots(partition.country)
+    if waiting := [s for s in pending if s.month < partition.month and not plan.is_overtaken(s)]:
+        first = Partition(waiting[0].month, partition.country)
+        raise LakehouseError(f"History is loaded in order. Materialise {first} first.")
+    for snapshot in pending:
+        if snapshot.month == partition.month:
+            session.attempt(plan.silver_step(snapshot), partial(_load_next, session, snapshot))
+    steps = (plan.silver_step(snapshot) for snapshot in plan.snapshots_in(partition))
+    return [entry for step in steps if (entry := plan.ledger.last(step))]
+
+
+def _load_next(session: WriteSession, snapshot: Snapshot) -> Facts:
+    country = session.plan.country_of(snapshot)
+    accepted = session.plan.accepted(country)
+    if session.plan.is_overtaken(snapshot):
+        raise RefusedError(_why_too_late(session, snapshot, accepted))
+    try:
+        facts = _load(session, session.history(country), snapshot, accepted)
+    except RefusedError:
+        # Earlier loads have left it to this one.
+        if session.plan.ledger.ever_done(session.plan.silver_step(snapshot)):
+            _forget_addresses(session, snapshot)
+        raise
+    _forget_addresses(session, snapshot)
+    return facts
+
+
+def _forget_addresses(session: WriteSession, loaded: Snapshot) -> None:
+    plan, country = session.plan, session.plan.country_of(loaded)
+    pending = [s for s in plan.pending_snapshots(country) if s.date > loaded.date]
+    # Loads that were taken back are about to show their addresses again.
+    if any(plan.ledger.ever_done(plan.silver_step(later)) for later in pending):
+        return
+    # Loading a date again replaces what it showed, and a unit may now be known as a person.
+    is_again = plan.ledger.ever_done(plan.silver_step(loaded))
+    (forget_unlisted_addresses if is_again else forget_opted_out_addresses)(
+        session.history(country)
+    )
+
+
+def _why_too_late(session: WriteSession, snapshot: Snapshot, accepted: Sequence[Entry]) -> str:
+    """A rebuild would make a mistyped date part of history, so the date is looked at first."""
+    plan, country = session.plan, session.plan.country_of(snapshot)
+    message = f"History already holds the newer snapshot of {accepted[-1].snapshot_date}."
+    files = [snapshot, *plan.side_snapshots(snapshot)]
+    if blocked := _unreadable(plan, files, [decode(session, file) for file in files]):
+        return f"{message} {blocked}"
+    if snapshot.date not in {entry.snapshot_date for entry in accepted}:
+        rows = canonical_rows(session.lake, plan.contracts, _inputs(plan, snapshot, ()))
+        dated = check_registrations(plan.contracts[snapshot.source], snapshot.date, rows)
+        if dated.aborts:
+            return (
+                f"{message} Its date looks wrong: {dated.figures}. Take it back with "
+                f"{_withdrawal(snapshot)}, and land it under the day of its release."
+            )
+    new = next((file for file in files if not _is_in_history(plan, file)), None)
+    if new:
+        message += f" If the file or its date is a mistake, take it back with {_withdrawal(new)}."
+    return (
+        f"{message} Only if it really shows the register on {snapshot.date}, put it in "
+        f"its place with `registry-lakehouse rebuild --country {country}`."
+    )
+
+
+def _withdrawal(snapshot: Snapshot) -> str:
+    return f"`registry-lakehouse withdraw {snapshot.source} --date {snapshot.date}`"
+
+
+def _inputs(plan: Plan, snapshot: Snapshot, accepted: Sequence[Entry]) -> Inputs:
+    return Inputs(
+        plan.contracts[snapshot.source],
+        snapshot.date,
+        snapshot.id,
+        side_snapshots={side.source: side.id for side in plan.side_snapshots(snapshot)},
+        earlier_snapshots=tuple(
+            str(e.snapshot) for e in accepted if e.snapshot_date != snapshot.date
+        ),
+    )
+
+
+def _load(
+    session: WriteSession,
+    history: History,
+    snapshot: Snapshot,
+    accepted: Sequence[Entry],
+    workplace_table: Table = WORKPLACE,
+) -> Facts:
+    plan = session.plan
+    if held := why_held(plan, snapshot):
+        raise RefusedError(held)
+    files = [snapshot, *plan.side_snapshots(snapshot)]
+    if blocked := _unreadable(plan, files, [decode(session, file) for file in files]):
+        raise RefusedError(blocked)
+    # A side file that was decoded again must be masked like the one that it is compared with.
+    mask_if_due(session, history.country)
+    # These very files have passed the guards before, and only the contract is new.
+    is_repeat = bool(accepted) and accepted[-1].inputs == plan.silver_step(snapshot).inputs
+    try:
+        loaded = load_snapshot(
+            history,
+            plan.contracts,
+            _inputs(plan, snapshot, accepted),
+            None if is_repeat else _baseline(snapshot, accepted),
+            waive_rules=plan.is_approved(snapshot),
+            unaccepted=plan.unaccepted_sides(snapshot),
+            workplace_table=workplace_table,
+        )
+    except QualityError as error:
+        raise RefusedError(f"{error} {_way_past(plan, files, error.results)}") from None
+    apply_opt_outs(session, history)
+    return {
+        "rows": loaded.current_rows,
+        "bytes": sum(file.size for file in files),
+        "details": loaded.details | {"version": plan.version(history.country)},
+    }
+
+
+def _baseline(snapshot: Snapshot, accepted: Sequence[Entry]) -> Baseline | None:
+    if not accepted:
+        return None
+    earlier = [load for load in accepted if load.snapshot_date != snapshot.date] or accepted
+    assert earlier[-1].snapshot_date
+    return Baseline(
+        earlier[-1].snapshot_date,
+        is_first=len(earlier) == 1,
+        dates={dt.date.fromisoformat(day) for load in accepted for day in load.details["sizes"]},
+        side_snapshots=side_snapshots_of(accepted[-1]) | side_snapshots_of(earlier[-1]),
+    )
+
+
+def _way_past(plan: Plan, files: Sequence[Snapshot], results: Sequence[RuleResult]) -> str:
+    own, country = files[0], plan.country_of(files[0])
+    new = [file for file in files if not _is_in_history(plan, file)]
+    sides = (file for file in new if file != own)
+    named = [f for f in sides if any(r.is_about(plan.contracts[f.source]) for r in results)]
+    mend = "Correct the contract if a code is new"
+    if suspect := next(iter(named or new), None):
+        mend = (
+            "If a file or its date is wrong, land a corrected one under the same date, or take it "
+            f"back with {_withdrawal(suspect)}"
+        )
+    return (
+        f"See silver.quarantine and ops.quality_results. {mend}. If it is right as it is, load it "
+        f"with `registry-lakehouse run --country {country} --accept {own.date}`."
+    )
+
+
+def rebuild(session: WriteSession, country: str) -> list[Entry]:
+    """Replay every snapshot beside the table, and swap the result in when it is complete."""
+    erasure_status.enforce(session, country)
+    plan, live = session.plan, session.history(country)
+    required = {entry.snapshot_date for entry in plan.accepted(country)}
+    if missing := sorted(map(str, required - {s.date for s in plan.snapshots(country)})):
+        raise LakehouseError(
+            f"Nothing was changed: landing no longer holds the snapshot of {missing[0]}, "
+            "which history needs. Land it again."
+        )
+    plan.keeps_pairings = False
+    check_disk(plan, plan.snapshots(country))
+    entries: list[Entry] = []
+    with (
+        session.lake.scratch(live.table) as scratch,
+        replaying_workplaces(session, country) as sites,
+    ):
+        replayed = History(session.lake, scratch, country)
+        for snapshot in plan.snapshots(country):
+            accepted = [entry for entry in entries if entry.outcome == "done"]
+            load = partial(_load, session, replayed, snapshot, accepted, sites)
+            entries.append(session.try_out(plan.silver_step(snapshot), load))
+            if entries[-1].outcome == "blocked" and snapshot.date in required:
+                raise LakehouseError(
+                    f"Nothing was changed: history holds the snapshot of {snapshot.date}, which "
+                    f"would now be blocked. {entries[-1].message}"
+                )
+        live.replace_with(replayed)
+    apply_opt_outs(session, live)
+    forget_unlisted_addresses(live)
+    return plan.ledger.record(*entries)

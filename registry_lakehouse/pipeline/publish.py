@@ -1,0 +1,56 @@
+"""The last step: the site."""
+
+from registry_lakehouse.lake.ledger import Entry
+from registry_lakehouse.planning.code_versions import digest
+from registry_lakehouse.planning.editions import standing
+from registry_lakehouse.planning.plan import Plan
+from registry_lakehouse.publish.pages import front_files
+from registry_lakehouse.publish.release import Release
+from registry_lakehouse.publish.reuse import Carried
+from registry_lakehouse.publish.target import Target
+from registry_lakehouse.write_session import Facts, WriteSession
+
+
+def site(session: WriteSession) -> Entry:
+    plan = session.plan
+
+    def publish() -> Facts:
+        target, front = Target(plan.settings), front_files(plan.settings)
+        editions = _edition_keys(plan)
+        carried = _unchanged(plan, target, editions)
+        files = Release(
+            session.lake, plan.contracts, plan.ledger, plan.is_synthetic, carried
+        ).files()
+        published = target.publish(front, files)
+        details = {"release": published.release, "files": len(files), "editions": editions}
+        return {
+            "bytes": sum(map(len, files.values())),
+            "details": details | {"files_written": published.files_written},
+        }
+
+    return session.attempt(plan.site_step(), publish)
+
+
+def _edition_keys(plan: Plan) -> dict[str, str]:
+    """For each edition's folder, a hash of all that its files depend on."""
+    found = standing(plan.ledger, plan.contracts.countries)
+    newest = {edition.country: edition for edition in found.editions}
+    made_with = digest(plan.is_synthetic, *plan.site_recipe())
+    return {
+        edition.folder: digest(
+            made_with,
+            edition is newest[edition.country],
+            *(
+                (entry.fingerprint, entry.sequence)
+                for entry in found.entries
+                if (entry.country_code, entry.month) == (edition.country, edition.month)
+            ),
+        )
+        for edition in found.editions
+    }
+
+
+def _unchanged(plan: Plan, target: Target, editions: dict[str, str]) -> Carried:
+    last = plan.ledger.last_done(plan.site_step())
+    same = dict(editions.items() & last.details.get("editions", {}).items()) if last else {}
+    return Carried(target.content(last.details["release"]), same) if last and same else Carried()

@@ -1,0 +1,71 @@
+"""Which snapshots retention may take, and what is left to load one from afterwards."""
+
+import datetime as dt
+import logging
+
+from registry_lakehouse.ingest.snapshots import Snapshot
+from registry_lakehouse.lake.ledger import Entry
+from registry_lakehouse.planning.pairing import paired_side
+from registry_lakehouse.planning.plan import Plan
+
+log = logging.getLogger(__name__)
+
+
+def expired(plan: Plan, months: int | None, today: dt.date) -> list[Snapshot]:
+    """Of those from before the last `months` calendar months, the ones that no run waits for."""
+    if months is None:
+        return []
+
+    def is_old(snapshot: Snapshot) -> bool:
+        return (today.year - snapshot.date.year) * 12 + today.month - snapshot.date.month >= months
+
+    older = (s for c in plan.contracts.references for s in plan.landed[c.source][:-1])
+    found = [s for s in older if is_old(s) and s.id != plan.accepted_reference(s.source)]
+    for country in plan.contracts.countries:
+        # A blocked or late snapshot is not in history, so its file is all there is of it.
+        loaded = {entry.snapshot for entry in plan.accepted(country)[:-1]}
+        pending = plan.pending_snapshots(country)
+        own = plan.snapshots(country)
+        spent = [s for s in own if is_old(s) and s.id in loaded and s not in pending]
+        in_use = [side for s in own if s not in spent for side in plan.side_snapshots(s)]
+        sides = (s for c in plan.contracts.side_files(country) for s in plan.landed[c.source][:-1])
+        newest = own[-1].date if own else dt.date.min
+        found += spent
+        found += [s for s in sides if is_old(s) and s not in in_use and s.date <= newest]
+    return found
+
+
+def can_be_loaded(plan: Plan, snapshot: Snapshot, without: Snapshot | None = None) -> bool:
+    """With the side files that it would have if `without` had not landed."""
+    files = [snapshot, *plan.side_snapshots(snapshot)]
+    if without in files[1:]:
+        assert without
+        others = [side for side in plan.landed[without.source] if side != without]
+        grace = plan.contracts[without.source].grace_days
+        instead = paired_side(others, snapshot.date, grace, None)
+        files = [file for file in (*files, instead) if file and file != without]
+    return all(_in_bronze(plan, file) or file.has_files for file in files)
+
+
+def without_landing(plan: Plan, snapshot: Snapshot) -> Entry | None:
+    """What stands in for decoding a snapshot whose files are gone. None while they are there."""
+    if snapshot.has_files:
+        return None
+    if entry := _in_bronze(plan, snapshot):
+        log.warning(
+            "Landing no longer holds %s of %s, so it is read from bronze as it was decoded then.",
+            snapshot.source,
+            snapshot.date,
+        )
+        return entry
+    # Never recorded, since landing the same bytes again mends it.
+    return plan.bronze_step(snapshot).ended(
+        "blocked",
+        message=f"Neither landing nor bronze still holds {snapshot.source} of {snapshot.date}. "
+        "Land its files again under that date.",
+    )
+
+
+def _in_bronze(plan: Plan, snapshot: Snapshot) -> Entry | None:
+    entry = plan.ledger.last_done(plan.bronze_step(snapshot))
+    return entry if entry and entry.snapshot == snapshot.id else None

@@ -1,0 +1,1 @@
+"""Erasures and opt-outs, in files and in tables."""

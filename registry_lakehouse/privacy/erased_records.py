@@ -1,0 +1,141 @@
+"""Which of a source's records are those of erased units, well-formed or not."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from registry_lakehouse.bronze.columns import column_name, data_columns
+from registry_lakehouse.bronze.privacy import masked
+from registry_lakehouse.bronze.repairs import written_out
+from registry_lakehouse.bronze.resaved import Resaved
+from registry_lakehouse.contracts import Contract
+from registry_lakehouse.privacy.erased_ids import Erased, Mask, as_mask, as_text
+
+# A shorter word is as likely a house number, a postcode or a code as an id.
+_SHORTEST_LOOSE_ID = 7
+_SEPARATORS = (b",", b";", b"\t", b"|")
+# A SIRET that a spreadsheet destroyed is still there in two parts.
+_ID_PARTS = {"fr_establishments": ("siren", "nic")}
+# Where the site's id is derived, the column from which its owner's is.
+_OWNER_COLUMNS = {"es_navarra": "dnici"}
+
+
+def identifying_column(contract: Contract) -> str | None:
+    """As published: the id, or what it is derived from."""
+    return _OWNER_COLUMNS.get(contract.source) or (
+        contract.identifier.column if contract.identifier else None
+    )
+
+
+@dataclass(frozen=True)
+class Unparsed:
+    """A line that gave no fields, or no id."""
+
+    file: str
+    line: int
+    text: bytes
+    has_id: bool
+
+
+@dataclass(frozen=True)
+class Records:
+    contract: Contract
+    erased: Erased
+
+    @property
+    def id_column(self) -> str:
+        assert self.contract.identifier
+        return column_name(self.contract.identifier.column)
+
+    @property
+    def id_columns(self) -> list[str]:
+        return [self.id_column, *_ID_PARTS.get(self.contract.source, ())]
+
+    @property
+    def owner_column(self) -> str | None:
+        """As published. A record goes with the owner that it names there."""
+        assert self.contract.identifier
+        return self.contract.identifier.owner_column
+
+    @property
+    def derives_ids(self) -> bool:
+        return self.contract.source in _OWNER_COLUMNS
+
+    def ids_of(self, rows: pa.Table) -> pa.Array:
+        """Null where a row has none. The rows have bronze's column names, or some of them."""
+        if self.id_column not in rows.column_names and self.derives_ids:
+            rows = self._as_in_bronze(Resaved(self.contract, "", []).restore(rows))
+        ids = _column(rows, self.id_column)
+        if parts := _ID_PARTS.get(self.contract.source):
+            is_whole = pc.ascii_is_decimal(ids).fill_null(False)
+            if is_whole.false_count:
+                owner, site = (written_out(_column(rows, name)) for name in parts)
+                site = pc.ascii_lpad(site.fill_null(""), 5, "0")
+                is_lost = pc.invert(pc.match_substring_regex(ids, "^[0-9 ]+([.,]0)?$"))
+                joined = pc.coalesce(pc.binary_join_element_wise(owner, site, ""), ids)
+                ids = pc.if_else(is_lost.fill_null(True), joined, ids)
+        return written_out(ids)
+
+    def matches(self, ids: pa.Array) -> Mask:
+        is_side = self.contract.role == "side"
+        return self.erased.owners(ids) if is_side else self.erased.units(ids)
+
+    def mention(self, texts: Sequence[bytes]) -> Mask:
+        """For text without fields: which lines hold an erased id as a word."""
+        found = np.zeros(len(texts), bool)
+        # UTF-16 without its byte-order mark has a zero after every letter.
+        lines = pa.array([text.replace(b"\0", b"").lstrip(b'" ') for text in texts], pa.binary())
+        split = pc.split_pattern_regex(lines, "[^A-Za-z0-9]+")
+        words, line_of = split.flatten().cast(pa.string()), np.array(pc.list_parent_indices(split))
+        counts = as_mask(pc.greater_equal(pc.binary_length(words), _SHORTEST_LOOSE_ID))
+        if self.id_column == column_name(self.contract.layout.columns[0]):
+            counts |= np.diff(line_of, prepend=-1) > 0
+        words, line_of = words.filter(counts), line_of[counts]
+        if self.derives_ids and len(words):
+            owner = _OWNER_COLUMNS[self.contract.source]
+            words = self._as_in_bronze(pa.table({owner: words}))[owner]
+        found[line_of[self.erased.units(words) | self.erased.owners(words)]] = True
+        return found
+
+    def among_unparsed(self, lines: Sequence[Unparsed], known: Mask) -> Mask:
+        """`known` by their ids, those that mention one, and the other pieces of those records."""
+        found = known | self.mention([line.text for line in lines])
+        if found.any():
+            for pieces in self._broken_records(lines):
+                if found[pieces].any():
+                    found[[at for at in pieces if not lines[at].has_id]] = True
+        return found
+
+    def _broken_records(self, lines: Sequence[Unparsed]) -> Iterator[list[int]]:
+        """Neighbours that a line break may have made of one record."""
+        layout = self.contract.layout
+        separators = len(layout.columns) - 1 - max(map(len, layout.variants.values()), default=0)
+
+        def is_short(text: bytes) -> bool:
+            return max(map(text.count, _SEPARATORS)) < separators
+
+        pieces: list[int] = []
+        for at in sorted(range(len(lines)), key=lambda at: (lines[at].file, lines[at].line)):
+            line = lines[at]
+            if pieces:
+                last, so_far = lines[pieces[-1]], b"".join(lines[p].text for p in pieces[-100:])
+                follows = (last.file, last.line + 1) == (line.file, line.line)
+                is_open = so_far.count(b'"') % 2 == 1
+                if not (follows and is_short(so_far) and (is_open or is_short(line.text))):
+                    yield pieces
+                    pieces = []
+            pieces.append(at)
+        yield pieces
+
+    def _as_in_bronze(self, rows: pa.Table) -> pa.Table:
+        assert self.contract.privacy
+        names = data_columns(self.contract)
+        every = pa.table([_column(rows, name) for name in names], names=names)
+        return masked(every, self.contract.privacy, (), self.erased.key)
+
+
+def _column(rows: pa.Table, name: str) -> pa.Array:
+    return as_text(rows[name]) if name in rows.column_names else pa.nulls(len(rows), pa.string())

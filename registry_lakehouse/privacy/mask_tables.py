@@ -1,0 +1,170 @@
+"""Hiding in stored rows what the list of opt-outs hides. Doing it again changes nothing."""
+
+import logging
+import operator
+from collections.abc import Callable, Collection, Mapping
+from functools import reduce
+from typing import Any
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from registry_lakehouse.bronze.columns import column_name
+from registry_lakehouse.bronze.tables import bronze_table
+from registry_lakehouse.contracts import Contract
+from registry_lakehouse.lake.lake import Lake
+from registry_lakehouse.lake.predicates import Value, matching
+from registry_lakehouse.lake.results import small_result
+from registry_lakehouse.lake.tables import Table
+from registry_lakehouse.privacy.opt_out_list import BEFORE, is_extended, latest
+from registry_lakehouse.privacy.withheld import WITHHELD
+from registry_lakehouse.silver.history import History
+from registry_lakehouse.silver.opt_outs import (
+    IS_EXPOSED,
+    PARTS,
+    changes_any,
+    hides,
+    nulled,
+    rehashed,
+    with_dates_hidden,
+)
+from registry_lakehouse.silver.text import code
+
+log = logging.getLogger(__name__)
+
+# The day that a row describes is in the first of these that its table has.
+_DATES = ("seen_on", "snapshot_date", "month")
+
+
+def mask_history(history: History, listed: DataFrame) -> bool:
+    """Like the others here, gives whether it rewrote anything."""
+    masks = nulled(history.table.column_names, F.col("valid_from"))
+    by = ("country_code", "is_current", "valid_to")
+    return _mask(history.lake, history.table, history.versions, by, listed, masks, rehashed)
+
+
+def mask_derived(lake: Lake, table: Table, country: str, listed: DataFrame) -> bool:
+    """Quarantine, and any dated table that holds the common model's columns by `business_id`."""
+    names = table.column_names
+    dates = [name for name in _DATES if name in names]
+    if not dates or not {"country_code", "business_id"} <= set(names):
+        return False
+    date = F.col(dates[0])
+    masks = nulled(names, date)
+    if "row_json" in names:
+        masks["row_json"] = _json_without_hidden(date)
+    if "geo_precision" in names:
+        masks |= _moved_to_town(names, date)
+    if "change" in names:
+        masks |= _without_old_and_new(date)
+    if masks and "hash_diff" in names:
+        # It would confirm a guessed street.
+        masks["hash_diff"] = F.when(~changes_any(masks), F.col("hash_diff"))
+
+    def read() -> DataFrame:
+        return lake.read(table).where(matching(country_code=country))
+
+    return bool(masks) and _mask(lake, table, read, ("country_code", dates[-1]), listed, masks)
+
+
+def mask_bronze(
+    lake: Lake, contract: Contract, listed: DataFrame, decoded: Collection[str] | None
+) -> bool:
+    """In the snapshots just `decoded` and those that the list newly reaches. None is all."""
+    withheld, table = WITHHELD.get(contract.source), bronze_table(contract)
+    if not withheld or table.full_name not in lake.stored_tables():
+        return False
+    assert contract.identifier
+    unit = code(column_name(contract.identifier.column))
+    if withheld.listed_as != "business_id":
+        owners = listed.drop("business_id").withColumnRenamed(withheld.listed_as, "business_id")
+        listed = latest(owners, "business_id")
+    rows, date = lake.read(table), F.col("_snapshot_date")
+    if decoded is not None:
+        ids = rows.select(unit.alias("business_id"), "_snapshot_date", "_snapshot")
+        if not (decoded := {*decoded, *_newly_reached(ids, listed, withheld.columns)}):
+            return False
+
+    def read() -> DataFrame:
+        stored = lake.read(table).withColumn("business_id", unit)
+        return stored.where(F.col("_snapshot").isin(*decoded)) if decoded else stored
+
+    # Nobody has vetted an added column, so an opt-out keeps none of those either.
+    added = [name for name in rows.columns if name not in table.column_names]
+    parts = {name: part for part, names in withheld.columns.items() for name in names}
+    parts |= dict.fromkeys(added, next(iter(withheld.columns)))
+    masks = {
+        name: F.when(hides(part, date) & (F.col(name) != ""), withheld.placeholder).otherwise(
+            F.col(name)
+        )
+        for name, part in parts.items()
+        if name in rows.columns
+    }
+    return _mask(lake, bronze_table(contract, added), read, table.partition_by, listed, masks)
+
+
+def _newly_reached(ids: DataFrame, listed: DataFrame, parts: Collection[str]) -> list[str]:
+    """From the ids alone, which spares reading every address of every snapshot."""
+    date = F.col("_snapshot_date")
+    is_new = reduce(
+        operator.or_,
+        (hides(part, date) & ~(date <= F.col(BEFORE[part])).eqNullSafe(True) for part in parts),
+    )
+    reached = listed.where(is_extended(parts)).join(ids, "business_id").where(is_new)
+    return [row["_snapshot"] for row in small_result(reached.select("_snapshot").distinct())]
+
+
+def _json_without_hidden(date: Column) -> Column:
+    # A quote within a value is escaped, so this can only be a key. The id is always the first.
+    hidden = (F.when(hides(part, date), "|".join(names)) for part, names in PARTS.items())
+    keys = F.concat_ws("|", F.lit("none"), *hidden)
+    pattern = F.concat(F.lit(',"(?:'), keys, F.lit(r')":(?:"(?:[^"\\]|\\.)*"|-?[0-9]+)'))
+    return F.regexp_replace("row_json", pattern, F.lit(""))
+
+
+def _moved_to_town(names: list[str], date: Column) -> dict[str, Column]:
+    precision = F.col("geo_precision")
+    is_too_exact = ((precision == "address") & hides("street", date)) | (
+        (precision == "postcode") & hides("postcode", date)
+    )
+    town = {
+        axis: F.col(f"town_{axis}") if f"town_{axis}" in names else F.lit(None).cast("double")
+        for axis in ("latitude", "longitude")
+    }
+    town["geo_precision"] = F.when(town["latitude"].isNull(), "none").otherwise("town")
+    return {n: F.when(is_too_exact, v).otherwise(F.col(n)) for n, v in town.items() if n in names}
+
+
+def _without_old_and_new(date: Column) -> dict[str, Column]:
+    is_hidden = ((F.col("change") == "moved") & hides("street", date)) | (
+        (F.col("change") == "renamed") & hides("name", date)
+    )
+    return {name: F.when(~is_hidden, F.col(name)) for name in ("old_value", "new_value")}
+
+
+def _mask(
+    lake: Lake,
+    table: Table,
+    read: Callable[[], DataFrame],
+    by: tuple[str, ...],
+    listed: DataFrame,
+    masks: Mapping[str, Column],
+    finish: Callable[[DataFrame], DataFrame] = lambda rows: rows,
+) -> bool:
+    """Rewrite each group of rows, by the columns `by`, that still shows something hidden."""
+    is_exposed = changes_any(masks)
+    exposed = with_dates_hidden(read(), listed, "inner").where(is_exposed)
+    groups = small_result(exposed.select(*by).distinct())
+
+    def rewrite(group: dict[str, Any]) -> None:
+        scope: dict[str, Value] = {n: value for n, value in group.items() if value is not None}
+        rows = with_dates_hidden(read().where(matching(**scope)), listed)
+        masked = finish(rows.withColumn(IS_EXPOSED, is_exposed).withColumns(dict(masks)))
+        # With constant partition values, the engine need not sort the rows to write them.
+        constants = {name: F.lit(value) for name, value in group.items()}
+        lake.replace(table, masked.withColumns(constants), matching(**scope))
+
+    for group in sorted(groups, key=str):
+        log.info("masking opt-outs in %s", table.full_name)
+        rewrite(group)
+    return bool(groups)

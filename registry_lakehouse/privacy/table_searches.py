@@ -1,0 +1,144 @@
+"""Where each kind of table holds a unit."""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from registry_lakehouse.bronze.columns import CORRUPT_RECORD, RECORD_NUMBER, column_name
+from registry_lakehouse.bronze.tables import bronze_table
+from registry_lakehouse.lake.tables import Table
+from registry_lakehouse.privacy.delete_rows import Search
+from registry_lakehouse.privacy.erased_ids import Erased, Mask, as_mask, as_text
+from registry_lakehouse.privacy.erased_records import Records, Unparsed
+from registry_lakehouse.silver.tables import QUARANTINE, WORKPLACE
+
+# How bronze describes a malformed record of a register without persons.
+_DESCRIPTION = re.compile(r".*? at line ([0-9]+) of (.*?): (.*)", re.DOTALL)
+
+
+def in_bronze(records: Records) -> Search:
+    owner_columns = [column_name(records.owner_column)] if records.owner_column else []
+
+    def select(rows: pa.Table) -> Mask:
+        ids = records.ids_of(rows)
+        places = np.flatnonzero(as_mask(rows[CORRUPT_RECORD].is_valid())).tolist()
+        descriptions = rows[CORRUPT_RECORD].take(places).to_pylist() if places else []
+        found = _with_malformed(records, ids, dict(zip(places, descriptions, strict=True)))
+        for name in owner_columns:
+            found |= records.erased.units(rows[name])
+        return found
+
+    columns = [*records.id_columns, *owner_columns, CORRUPT_RECORD]
+    return Search(bronze_table(records.contract), columns, select)
+
+
+def in_misfiled_bronze(records: Records, table: Table, snapshot: str) -> Search:
+    """In what a file of `records` became when it was decoded as the source of `table`."""
+    usual = in_bronze(records)
+    names = [*usual.columns, "_snapshot", RECORD_NUMBER]
+
+    def select(rows: pa.Table) -> Mask:
+        found = as_mask(pc.equal(as_text(rows["_snapshot"]), snapshot))
+        own = rows.filter(found)
+        for name in set(names) - set(rows.column_names):
+            own = own.append_column(name, pa.nulls(len(own), pa.string()))
+        if len(own):
+            found[found.copy()] = usual.select(own)
+        return found
+
+    return Search(table, [name for name in names if name in table.column_names], select)
+
+
+def in_quarantine_by_number(record_source: str, numbers: Collection[int]) -> Search:
+    def select(rows: pa.Table) -> Mask:
+        is_listed = pc.is_in(rows["record_number"], pa.array(list(numbers), pa.int64()))
+        return as_mask(is_listed) & as_mask(pc.equal(as_text(rows["record_source"]), record_source))
+
+    return Search(QUARANTINE, ["country_code", "record_source", "record_number"], select)
+
+
+def rows_of(rows: Sequence[dict[str, Any]], erased: Erased) -> list[dict[str, Any]]:
+    """Those, of rows that `in_model` found, that go with these units."""
+    found = np.zeros(len(rows), bool)
+    for name in ("business_id", "legal_entity_id"):
+        found |= erased.units(pa.array([row.get(name) for row in rows], pa.string()))
+    return list(compress(rows, found))
+
+
+def in_quarantine(records: Records) -> Search:
+    def select(rows: pa.Table) -> Mask:
+        fields = [orjson.loads(row) for row in rows["row_json"].to_pylist()]
+        described = (row.get("corrupt_record") for row in fields)
+        descriptions = {at: text for at, text in enumerate(described) if text}
+        found = _with_malformed(records, as_text(rows["business_id"]), descriptions)
+        if records.contract.grain == "legal_entity":
+            # A rejected workplace goes with its owner.
+            owners = pa.array([row.get("legal_entity_id") for row in fields], pa.string())
+            found |= records.erased.units(owners)
+        return found
+
+    columns = ["country_code", "business_id", "row_json"]
+    return Search(QUARANTINE, columns, select, records.erased.country)
+
+
+def _with_malformed(records: Records, ids: pa.Array, descriptions: dict[int, str]) -> Mask:
+    found = records.matches(ids)
+    lines = {
+        at: Unparsed(match[2], int(match[1]), match[3].encode(), ids[at].is_valid)
+        for at, description in descriptions.items()
+        if (match := _DESCRIPTION.fullmatch(description))
+    }
+    if places := list(lines):
+        found[places] = records.among_unparsed(list(lines.values()), found[places])
+    return found
+
+
+def in_model(
+    table: Table, erased: Erased, keys: Collection[int], also: Sequence[str] = ()
+) -> Search | None:
+    """By every column whose name ends in `business_id` or `company_key`. None without one.
+
+    `parent_business_id` is in the register of `parent_country_code`, if there is such a column.
+    """
+    names = table.column_names
+    countries = {
+        name: own
+        if (own := name.replace("business_id", "country_code")) in names
+        else "country_code"
+        for name in names
+        if name.endswith("business_id")
+    }
+    # A row's own key adds nothing to its own id.
+    hashed = [
+        name
+        for name in names
+        if name.endswith("company_key") and name.replace("company_key", "business_id") not in names
+    ]
+    if not (countries or hashed):
+        return None
+    # Unlike that of a register's own site, a workplace's id does not show its owner's.
+    owners = {"legal_entity_id": "country_code"} if table == WORKPLACE else {}
+
+    def select(rows: pa.Table) -> Mask:
+        found = np.zeros(len(rows), bool)
+        for name, country in (countries | owners).items():
+            is_ours = as_mask(pc.equal(as_text(rows[country]), erased.country))
+            found[is_ours] |= erased.units(as_text(rows[name]).filter(is_ours))
+        for name in hashed:
+            found |= as_mask(pc.is_in(rows[name], pa.array(list(keys), pa.int64())))
+        return found
+
+    columns = [*countries, *countries.values(), *owners, *hashed, "country_code", "month", *also]
+    is_domestic = {*countries, *hashed} <= {"business_id", "company_key"}
+    return Search(
+        table,
+        [name for name in dict.fromkeys(columns) if name in names],
+        select,
+        erased.country if is_domestic and "country_code" in names else None,
+    )

@@ -1,0 +1,38 @@
+"""Taking unchanged months from the last release, so that publishing costs what has changed."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import orjson
+
+from registry_lakehouse.planning.editions import Edition
+from registry_lakehouse.publish.disclosure import Figure, Row
+from registry_lakehouse.publish.target import CATALOG, Files
+
+
+@dataclass(frozen=True)
+class Carried:
+    """The last release, and the folders of its editions that would come out the same again."""
+
+    release: Files = field(default_factory=dict)
+    folders: Collection[str] = ()
+
+    def has(self, edition: Edition) -> bool:
+        return bool(self.release) and edition.folder in self.folders
+
+    def files(self, edition: Edition) -> Files:
+        prefix = f"{edition.folder}/"
+        return {name: data for name, data in self.release.items() if name.startswith(prefix)}
+
+    def active_companies(self, edition: Edition) -> Figure:
+        counts: dict[str, Figure] = {
+            f"{country['code']}/{listed['month']}": listed["active_companies"]
+            for country in orjson.loads(self.release[CATALOG])["countries"]
+            for listed in country["editions"]
+        }
+        return counts[edition.folder]
+
+    def changes(self, edition: Edition) -> list[Row]:
+        sheet = orjson.loads(self.release[f"{edition.country}/changes.json"])
+        rows = (dict(zip(sheet["columns"], row, strict=True)) for row in sheet["rows"])
+        return [row for row in rows if row["month"] == f"{edition.month:%Y-%m}"]

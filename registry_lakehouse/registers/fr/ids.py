@@ -1,0 +1,32 @@
+"""A site's SIRET, or its owner's SIREN, alone or inside a VAT number."""
+
+import re
+
+from registry_lakehouse.countries import KeySource, TypedId
+from registry_lakehouse.silver.id_parsing import luhn_is_valid
+
+_VAT = re.compile(r"FR([0-9A-HJ-NP-Z]{2})([0-9]{9})")
+_DIGITS = re.compile(r"[0-9]{1,14}")
+_LA_POSTE = "356000000"
+
+
+def parse(compact: str, _: KeySource) -> TypedId | None:
+    if vat := _VAT.fullmatch(compact):
+        key, siren = vat.groups()
+        # Only a key of two digits has a published formula.
+        is_right = not key.isdigit() or int(key) == (12 + 3 * int(siren)) % 97
+        return _owner(siren) if is_right else None
+    if not _DIGITS.fullmatch(compact):
+        return None
+    return _owner(compact.zfill(9)) if len(compact) <= 9 else _site(compact.zfill(14))
+
+
+def _owner(siren: str) -> TypedId | None:
+    return TypedId("legal_entity_id", siren) if luhn_is_valid(siren) else None
+
+
+def _site(siret: str) -> TypedId | None:
+    # La Poste has more sites than Luhn has numbers.
+    is_post_office = siret.startswith(_LA_POSTE) and sum(map(int, siret)) % 5 == 0
+    is_valid = luhn_is_valid(siret[:9]) and (luhn_is_valid(siret) or is_post_office)
+    return TypedId("business_id", siret) if is_valid else None

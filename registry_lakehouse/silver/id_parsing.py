@@ -1,0 +1,77 @@
+"""Ids as people type them, turned into the register's spelling. Needs no engine."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cache
+
+from registry_lakehouse import countries
+from registry_lakehouse.contracts import Contract
+from registry_lakehouse.countries import IdRule, KeySource, TypedId
+
+_DECORATION = re.compile(r"""[\s.'’"=\-\u2010-\u2015\u200b-\u200f\u202a-\u202e\u2060\ufeff]+""")
+_FLOAT = re.compile(r"([0-9][0-9 ,.]*)[.,]00?")
+_THOUSANDS = re.compile(r"[0-9]{1,3}(,[0-9]{3})+")
+_SCIENTIFIC = re.compile(r"([0-9])[.,]?([0-9]*)E\+?([0-9]{1,2})")
+_LONGEST_ID = 40
+
+
+def parse_id(typed: str, contract: Contract, privacy_key: KeySource) -> TypedId | None:
+    """None for what cannot be an id in this register, by its shape or its check digit.
+
+    `privacy_key` is called only for a person's own number, which is stored as a pseudonym.
+    """
+    return id_parser(contract, privacy_key)(typed)
+
+
+def id_parser(contract: Contract, privacy_key: KeySource) -> Callable[[str], TypedId | None]:
+    """`parse_id` for a long list."""
+    assert contract.identifier and contract.country
+    country = contract.country
+    shape, rule = _rules(country, contract.identifier.pattern)
+
+    def parse(typed: str) -> TypedId | None:
+        compact = typed if typed.isascii() and typed.isdigit() else _compact(typed)
+        if not compact.strip("0") or len(compact) > _LONGEST_ID:
+            return None
+        for spelling in (compact, compact.removeprefix(country)):
+            found = rule(spelling, privacy_key)
+            if found and (found.column != "business_id" or shape.fullmatch(found.value)):
+                return found
+        return None
+
+    return parse
+
+
+def luhn_is_valid(digits: str) -> bool:
+    doubled = digits[-2::-2].translate(_DOUBLED)
+    # Summed as bytes, which is several times quicker on a long list.
+    return (sum((digits[::-2] + doubled).encode()) - ord("0") * len(digits)) % 10 == 0
+
+
+_DOUBLED = str.maketrans("0123456789", "0246813579")
+
+
+def _compact(typed: str) -> str:
+    text = unicodedata.normalize("NFKC", typed).strip().upper()
+    if number := _SCIENTIFIC.fullmatch(text):
+        # A spreadsheet shows 5.52E+13 for a long id, and the other digits are lost for good.
+        digits = number[1] + number[2]
+        return digits if len(digits) == int(number[3]) + 1 else ""
+    if number := _FLOAT.fullmatch(text):
+        text = number[1]
+    return _DECORATION.sub("", text.replace(",", "") if _THOUSANDS.fullmatch(text) else text)
+
+
+@cache
+def _rules(country: str, pattern: str) -> tuple[re.Pattern[str], IdRule]:
+    shape = re.compile(pattern)
+    if rule := countries.country(country).parse_id:
+        return shape, rule
+
+    def by_pattern(compact: str, _: KeySource) -> TypedId | None:
+        widths = range(len(compact), _LONGEST_ID) if compact.isdigit() else [0]
+        padded = filter(shape.fullmatch, (compact.zfill(width) for width in widths))
+        return next((TypedId("business_id", value) for value in padded), None)
+
+    return shape, by_pattern
