@@ -3,14 +3,39 @@
 import atexit
 import gc
 import os
-import pkgutil
 import sys
 from importlib import import_module
 
 import typer
 
 from registry_lakehouse.cli.console import fail
+from registry_lakehouse.cli.options import StrictCommand
 from registry_lakehouse.errors import LakehouseError, gist
+
+# In the order of the help. Each is the function `command` in the file of its name.
+COMMANDS = (
+    "demo",
+    "generate",
+    "fetch",
+    "land",
+    "run",
+    "status",
+    "check",
+    "show",
+    "search",
+    "changes",
+    "export",
+    "sql",
+    "serve",
+    "ui",
+    "geocode",
+    "rebuild",
+    "restore",
+    "withdraw",
+    "erase",
+    "maintain",
+    "cost",
+)
 
 app = typer.Typer(
     help="European company registers as one historical, geocoded model. "
@@ -20,11 +45,8 @@ app = typer.Typer(
     # A traceback's locals could show people's details.
     pretty_exceptions_enable=False,
 )
-for module in pkgutil.iter_modules(__path__):
-    if module.name != "__main__" and (
-        commands := getattr(import_module(f"{__name__}.{module.name}"), "commands", None)
-    ):
-        app.add_typer(commands)
+for name in COMMANDS:
+    app.command(name, cls=StrictCommand)(import_module(f"{__name__}.{name}").command)
 
 
 def main() -> None:

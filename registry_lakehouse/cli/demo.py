@@ -1,21 +1,17 @@
-"""Commands that make synthetic registers: `demo` and `generate`."""
+"""The `demo` command."""
 
 import datetime as dt
 import tempfile
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from registry_lakehouse.cli.console import progress
-from registry_lakehouse.cli.landing import land_files
+from registry_lakehouse.cli.land import land_files
 from registry_lakehouse.settings import load_settings
-
-commands = typer.Typer()
 
 DEMO_SCALE = 0.002
 DEMO_MONTHS = 3
 DEMO_SEED = 1
+
 
 _WHERE_TO_LOOK = """
 The synthetic lake is in {root}. Where to look:
@@ -27,8 +23,7 @@ WHERE month = DATE '{month}' ORDER BY 2 DESC LIMIT 10"
 Real data needs a lake of its own: set REGISTRY_LAKEHOUSE_ROOT to a new folder."""
 
 
-@commands.command()
-def demo() -> None:
+def command() -> None:
     """Make synthetic registers for three months, run everything, and say where to look."""
     from registry_lakehouse import synthetic
     from registry_lakehouse.cli.run_loop import catch_up
@@ -59,22 +54,3 @@ def demo() -> None:
             land_files(settings, release.source, release.files, release.date, allow_smaller=False)
     catch_up(settings, [])
     print(_WHERE_TO_LOOK.format(root=settings.root, month=releases[-1].date.replace(day=1)))
-
-
-@commands.command()
-def generate(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False)],
-    scale: Annotated[float, typer.Option(help="1 is production size.")] = DEMO_SCALE,
-    months: Annotated[int, typer.Option(min=1, help="How many, up to this one.")] = DEMO_MONTHS,
-    seed: Annotated[
-        int, typer.Option(min=0, help="The same seed gives the same files.")
-    ] = DEMO_SEED,
-) -> None:
-    """Write synthetic publisher files as DIR/<source>/<date>/."""
-    from registry_lakehouse import synthetic
-
-    with progress("generate") as show:
-        releases = synthetic.generate(
-            folder, scale=scale, months=months, seed=seed, on_file=lambda path: show(str(path))
-        )
-    print(f"Wrote {len(releases)} synthetic releases to {folder}.")

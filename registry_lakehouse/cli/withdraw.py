@@ -6,15 +6,12 @@ from typing import Annotated
 import typer
 
 from registry_lakehouse.cli.console import progress, tell
-from registry_lakehouse.cli.operating import plan_of_a_lake
+from registry_lakehouse.cli.existing_lake import existing_plan
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.settings import load_settings
 
-commands = typer.Typer()
 
-
-@commands.command()
-def withdraw(
+def command(
     source: Annotated[str, typer.Argument(help="A source id, as `status` lists them.")],
     date: Annotated[
         dt.datetime,
@@ -25,22 +22,22 @@ def withdraw(
     from registry_lakehouse.cli.run_loop import catch_up
     from registry_lakehouse.lake.writer_lock import writer_lock
     from registry_lakehouse.lake_state import read_plan
-    from registry_lakehouse.operations import withdraw as withdrawing
     from registry_lakehouse.operations.recovery import writing
+    from registry_lakehouse.operations.withdraw import conclude, lost_loads, withdraw
 
     settings, day = load_settings(), date.date()
-    country = plan_of_a_lake(settings).contracts[source].country
+    country = existing_plan(settings).contracts[source].country
     with writer_lock(settings, on_wait=tell):
         with progress("withdraw"), writing(settings) as session:
-            withdrawn = withdrawing.withdraw(session, source, day)
+            withdrawn = withdraw(session, source, day)
         print(f"{source} of {day} is withdrawn. Its files stay in {withdrawn.folder}.")
         if withdrawn.uncovers:
             print("The file that it had replaced is the snapshot of that date again.")
         countries = [country] if country else []
         if read_plan(settings).tasks(countries):
             catch_up(settings, countries, mention_blocks=False)
-        withdrawing.conclude(read_plan(settings), withdrawn)
-        if country and (lost := withdrawing.lost_loads(read_plan(settings), country)):
+        conclude(read_plan(settings), withdrawn)
+        if country and (lost := lost_loads(read_plan(settings), country)):
             told = (
                 f"{e.source} of {e.snapshot_date} is no longer in history. {e.message}"
                 for e in lost

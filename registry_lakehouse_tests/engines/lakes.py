@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from registry_lakehouse.catalog import model_tables
-from registry_lakehouse.cli.landing import land_files
+from registry_lakehouse.cli.land import land_files
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.lake.delta import open_table
 from registry_lakehouse.settings import ENV_PREFIX, Settings

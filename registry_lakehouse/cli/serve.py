@@ -1,4 +1,4 @@
-"""The command that shows the site: `serve`."""
+"""The `serve` command."""
 
 import sys
 from contextlib import suppress
@@ -10,11 +10,8 @@ from registry_lakehouse.cli.console import tell
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.settings import load_settings
 
-commands = typer.Typer()
 
-
-@commands.command()
-def serve(
+def command(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     browser: Annotated[bool, typer.Option(help="On a terminal, open a browser too.")] = True,

@@ -8,11 +8,8 @@ import typer
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.settings import ENV_PREFIX, load_settings
 
-commands = typer.Typer()
 
-
-@commands.command()
-def geocode(
+def command(
     country: Annotated[str | None, typer.Option(metavar="CC", help="Only this country.")] = None,
     max_seconds: Annotated[
         float | None, typer.Option(min=0, help="Stop by then, and keep what is finished.")

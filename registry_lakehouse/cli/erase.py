@@ -15,11 +15,8 @@ if TYPE_CHECKING:
     from registry_lakehouse.planning.plan import Plan
     from registry_lakehouse.privacy.erase import Report
 
-commands = typer.Typer()
 
-
-@commands.command()
-def erase(
+def command(
     country: Annotated[str, typer.Argument(metavar="CC", help="The country.")],
     ids: Annotated[
         list[str],
@@ -90,11 +87,11 @@ def _erase(settings: Settings, country: str, ids: list[str]) -> None:
     from registry_lakehouse.lake.writer_lock import writer_lock
     from registry_lakehouse.lake_state import read_plan
     from registry_lakehouse.operations.recovery import writing
-    from registry_lakehouse.privacy import erase as erasing_units
+    from registry_lakehouse.privacy.erase import erase
 
     with writer_lock(settings, on_wait=tell):
         with writing(settings) as session, progress(f"erasing from {country}"):
-            report = erasing_units.erase(session, country, ids)
+            report = erase(session, country, ids)
         if report.removed:
             print_rows(["removed from", "records"], sorted(report.removed.items()), Format.table)
         for note in report.notes:
@@ -114,10 +111,10 @@ def _refuse_unreadable(report: "Report") -> None:
 def _lift(settings: Settings, country: str, ids: list[str]) -> None:
     from registry_lakehouse.lake.writer_lock import writer_lock
     from registry_lakehouse.operations.recovery import writing
-    from registry_lakehouse.privacy import erase as erasing_units
+    from registry_lakehouse.privacy.erase import lift
 
     with writer_lock(settings, on_wait=tell), writing(settings) as session:
-        erasing_units.lift(session, country, ids)
+        lift(session, country, ids)
     print(
         "The bar is lifted. No record has come back: erasure removed them from the landed files "
         "too. A unit loads from the next file that lands, as a new one. For its past, `withdraw` "

@@ -1,4 +1,4 @@
-"""Commands that bring files in."""
+"""The `land` command."""
 
 import datetime as dt
 from collections.abc import Callable, Sequence
@@ -7,65 +7,15 @@ from typing import Annotated
 
 import typer
 
-from registry_lakehouse.cli.console import progress, tell
-from registry_lakehouse.errors import LakehouseError, RefusedError
+from registry_lakehouse.cli.console import progress
+from registry_lakehouse.cli.options import (
+    AllowSmaller,
+)
+from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.settings import Settings, load_settings
 
-commands = typer.Typer()
 
-AllowSmaller = Annotated[
-    bool,
-    typer.Option("--allow-smaller", help="Take a whole file under half the previous one's size."),
-]
-
-
-@commands.command()
-def fetch(
-    sources: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[SOURCE]...", help="Source ids, as `status` lists them. Default: all."
-        ),
-    ] = None,
-    url: Annotated[
-        str | None, typer.Option(help="Download this address instead of looking for the release.")
-    ] = None,
-    allow_smaller: AllowSmaller = False,
-) -> None:
-    """Download and land the publishers' newest releases."""
-    from registry_lakehouse.contracts import load_contracts
-    from registry_lakehouse.ingest.fetch import fetch as fetch_source
-    from registry_lakehouse.ingest.real_data import prepare_for_real_data
-
-    settings = load_settings()
-    contracts = load_contracts(settings.contracts)
-    named = [contracts[source] for source in dict.fromkeys(sources or [])]
-    if url is not None and len(named) != 1:
-        raise LakehouseError("--url is the address of one source's file. Name that one source.")
-    chosen = named or [contract for contract in contracts.values() if contract.resolver]
-    prepare_for_real_data(settings)
-    failures = {}
-    for contract in chosen:
-        try:
-            with progress(f"fetching {contract.source}") as show:
-                fetched = fetch_source(
-                    settings,
-                    contract,
-                    url=url,
-                    allow_smaller=allow_smaller,
-                    on_progress=byte_counter(show),
-                )
-            print(fetched.message, flush=True)
-        except LakehouseError as error:
-            failures[contract.source] = error
-    for source, failure in failures.items():
-        tell(f"Error: {source} was not fetched. {failure}")
-    if failures:
-        raise typer.Exit(1)
-
-
-@commands.command()
-def land(
+def command(
     source: Annotated[str, typer.Argument(help="A source id, as `status` lists them.")],
     files: Annotated[list[Path], typer.Argument(help="The files of one release, as published.")],
     date: Annotated[

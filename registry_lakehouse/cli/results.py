@@ -28,7 +28,7 @@ class FileFormat(StrEnum):
 
 
 @contextmanager
-def notes() -> Iterator[None]:
+def query_notes() -> Iterator[None]:
     logger, handler = logging.getLogger("registry_lakehouse.query"), logging.StreamHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
@@ -39,7 +39,7 @@ def notes() -> Iterator[None]:
 
 
 @contextmanager
-def answering(
+def result_writer(
     output: Path | None,
     chosen: FileFormat | None,
     on_screen: FileFormat,
@@ -54,7 +54,7 @@ def answering(
     elif chosen in (FileFormat.parquet, FileFormat.xlsx):
         raise LakehouseError(f"{chosen} needs a file. Name one with --output.")
 
-    def give(rows: pa.Table | pa.RecordBatchReader) -> None:
+    def write(rows: pa.Table | pa.RecordBatchReader) -> None:
         if output:
             count = saving.save(rows, output, chosen)
             tell(f"Wrote {count:,} {'row' if count == 1 else 'rows'} to {output}.")
@@ -66,5 +66,5 @@ def answering(
         for text in filter(None, [credit_of(rows.schema), warnings_of(rows.schema)]):
             tell(text)
 
-    with notes():
-        yield give
+    with query_notes():
+        yield write

@@ -16,13 +16,11 @@ if TYPE_CHECKING:
     from registry_lakehouse.operations.cost.fitting import Fit
     from registry_lakehouse.operations.cost.forecast import Forecast
 
-commands = typer.Typer()
 
 _FAR_BEYOND = 2
 
 
-@commands.command()
-def cost(
+def command(
     bills: Annotated[
         bool,
         typer.Option("--bills", help="First append new bills, which starts the databricks engine."),

@@ -1,0 +1,27 @@
+"""The `generate` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from registry_lakehouse.cli.console import progress
+from registry_lakehouse.cli.demo import DEMO_MONTHS, DEMO_SCALE, DEMO_SEED
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False)],
+    scale: Annotated[float, typer.Option(help="1 is production size.")] = DEMO_SCALE,
+    months: Annotated[int, typer.Option(min=1, help="How many, up to this one.")] = DEMO_MONTHS,
+    seed: Annotated[
+        int, typer.Option(min=0, help="The same seed gives the same files.")
+    ] = DEMO_SEED,
+) -> None:
+    """Write synthetic publisher files as DIR/<source>/<date>/."""
+    from registry_lakehouse import synthetic
+
+    with progress("generate") as show:
+        releases = synthetic.generate(
+            folder, scale=scale, months=months, seed=seed, on_file=lambda path: show(str(path))
+        )
+    print(f"Wrote {len(releases)} synthetic releases to {folder}.")

@@ -1,0 +1,45 @@
+"""The `maintain` command."""
+
+from __future__ import annotations
+
+import datetime as dt
+from dataclasses import astuple, fields
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from registry_lakehouse.cli.console import progress, tell
+from registry_lakehouse.cli.existing_lake import existing_plan
+from registry_lakehouse.cli.output import Format, FormatOption, print_rows
+from registry_lakehouse.settings import load_settings
+
+if TYPE_CHECKING:
+    pass
+
+
+def command(
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say what would be done.")
+    ] = False,
+    output_format: FormatOption = Format.table,
+) -> None:
+    """Compact and vacuum the tables, and apply the retention settings."""
+    from registry_lakehouse.lake.engines import open_lake
+    from registry_lakehouse.lake.writer_lock import writer_lock
+    from registry_lakehouse.operations.maintain import Action, maintain
+    from registry_lakehouse.operations.recovery import writing
+
+    settings, today = load_settings(), dt.datetime.now(dt.UTC).date()
+    plan = existing_plan(settings)
+    with progress("maintain"):
+        if dry_run:
+            actions = maintain(plan, open_lake(settings), today, dry_run=True)
+        else:
+            with writer_lock(settings, on_wait=tell), writing(settings) as session:
+                actions = maintain(session.plan, session.lake, today)
+    if actions or output_format is not Format.table:
+        print_rows([f.name for f in fields(Action)], map(astuple, actions), output_format)
+    else:
+        print("Nothing to do.")
+    if dry_run:
+        tell("This was a dry run: nothing was changed.")

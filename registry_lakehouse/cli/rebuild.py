@@ -1,0 +1,14 @@
+"""The `rebuild` command."""
+
+from typing import Annotated
+
+import typer
+
+from registry_lakehouse.settings import load_settings
+
+
+def command(country: Annotated[str, typer.Option(metavar="CC", help="The country.")]) -> None:
+    """Replay a country's snapshots in order, after a parser fix or a late file."""
+    from registry_lakehouse.cli.run_loop import catch_up
+
+    catch_up(load_settings(), [country.upper()], rebuild=True)

@@ -1,0 +1,22 @@
+"""The `search` command."""
+
+from typing import Annotated
+
+import typer
+
+from registry_lakehouse.cli.options import AnyFormat, Countries, Output, split_commas
+from registry_lakehouse.cli.results import FileFormat, result_writer
+
+
+def command(
+    text: Annotated[str, typer.Argument(help="A name, or some of its words.")],
+    country: Countries = None,
+    limit: Annotated[int, typer.Option(min=1, help="How many companies to list.")] = 20,
+    output: Output = None,
+    output_format: AnyFormat = None,
+) -> None:
+    """Companies by present or former name, with a score from 0 to 100."""
+    from registry_lakehouse.api import Registry
+
+    with result_writer(output, output_format, FileFormat.table) as write:
+        write(Registry().search(text, country=split_commas(country), limit=limit))

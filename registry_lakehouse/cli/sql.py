@@ -1,0 +1,38 @@
+"""The `sql` command."""
+
+from itertools import chain
+from typing import Annotated
+
+import typer
+
+from registry_lakehouse.cli.console import SYNTHETIC_NOTICE, tell
+from registry_lakehouse.cli.output import Format, FormatOption, print_rows
+from registry_lakehouse.settings import Settings, load_settings
+
+
+def command(
+    query: Annotated[str, typer.Argument(help="One SELECT, SHOW or DESCRIBE statement.")],
+    output_format: FormatOption = Format.table,
+) -> None:
+    """Read-only Spark SQL over bronze.*, silver.*, gold.* and ops.*."""
+    from registry_lakehouse.query.sql import run_sql
+
+    settings = load_settings()
+    pieces = run_sql(settings, query)
+    first = next(pieces)
+    rows = (
+        row
+        for piece in chain([first], pieces)
+        for row in zip(*(column.to_pylist() for column in piece.columns), strict=True)
+    )
+    print_rows(first.column_names, rows, output_format)
+    note_synthetic(settings)
+
+
+def note_synthetic(settings: Settings) -> None:
+    from registry_lakehouse.contracts import load_contracts
+    from registry_lakehouse.ingest.snapshots import list_snapshots
+
+    landed = (list_snapshots(settings.root_path, s) for s in load_contracts(settings.contracts))
+    if any(snapshot.manifest.synthetic for snapshots in landed for snapshot in snapshots):
+        tell(SYNTHETIC_NOTICE)
