@@ -10,19 +10,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from registry_lakehouse import countries
 from registry_lakehouse.synthetic.draws import Numbers
 from registry_lakehouse.synthetic.groups import CASES, Part
 from registry_lakehouse.synthetic.population import Population, Units
 from registry_lakehouse.synthetic.text import NULL, Column, concat, digits, join, upper, when
-
-# By name, since these modules call this one for each other's units.
-_WRITERS = {
-    "EE": "estonia",
-    "FR": "france",
-    "GB": "united_kingdom",
-    "IE": "ireland",
-    "NO": "norway",
-}
 
 
 class Identity(NamedTuple):
@@ -104,4 +96,4 @@ def _identity(beside: Population, country: str, part: Part, copies: Numbers) -> 
 
 
 def _writer(country: str) -> ModuleType:
-    return import_module(f"{__package__}.{_WRITERS[country]}")
+    return import_module(countries.country(country).synthetic or "")
