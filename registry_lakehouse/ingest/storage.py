@@ -3,7 +3,7 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -20,6 +20,7 @@ S3_BLOCK_BYTES = 16 * MIB
 
 @contextmanager
 def explaining_faults(root: UPath) -> Iterator[None]:
+    """Turn a storage error during landing into one message."""
     try:
         yield
     except (OSError, BotoCoreError, ClientError) as error:
@@ -49,8 +50,34 @@ def read(path: UPath) -> IO[bytes]:
     return path.open("rb")
 
 
+def read_all(folder: UPath, paths: Sequence[str]) -> list[bytes]:
+    """The content of small files, which S3 is asked for concurrently."""
+    # Not `cat`, which would take a `*` or `?` in the lake's path for a pattern.
+    return folder.fs.cat_ranges(list(paths), None, None, on_error="raise") if paths else []
+
+
+def list_names(folder: UPath) -> list[str]:
+    """The sorted names in a folder, never from a cached listing."""
+    folder.fs.invalidate_cache()
+    try:
+        return sorted(path.rpartition("/")[2] for path in folder.fs.ls(folder.path, detail=False))
+    except FileNotFoundError:
+        return []
+
+
+def write_atomically(path: UPath, content: bytes, draft: UPath) -> None:
+    """Write a small file. In a folder it is written as `draft` and then renamed."""
+    if path.protocol == "s3":
+        check_held()
+        path.fs.pipe_file(path.path, content)
+        return
+    with create(draft) as file:
+        file.write(content)
+    move(draft, path)
+
+
 def move(source: UPath, target: UPath) -> None:
-    """Readers see the whole of the target or none of it, after a power cut too."""
+    """Move a file atomically and durably."""
     check_held()
     if target.protocol == "s3":
         target.fs.cp_file(source.path, target.path)

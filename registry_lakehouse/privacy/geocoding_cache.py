@@ -1,7 +1,7 @@
-"""Geocoding keeps no address that history does not show.
+"""Delete the geocoded addresses that no version in history has.
 
-That needs no record of whose an address was, so it is safe to repeat after a crash, and it also
-finds an address that only a replaced snapshot gave.
+This needs no record of an address's owner, so it is safe to repeat after a crash. It also finds
+an address that only a replaced snapshot gave.
 """
 
 from collections import Counter
@@ -20,7 +20,7 @@ from registry_lakehouse.silver.history import History
 
 
 def forget_opted_out_addresses(history: History) -> None:
-    """After their versions have been masked."""
+    """Delete opted-out units' addresses. Call it after their versions have been masked."""
     store = Store(history.lake.root, history.country)
     has_files = store.request_files() or store.result_files()
     if has_files and not history.versions().where(F.col("is_opted_out")).isEmpty():
@@ -28,10 +28,10 @@ def forget_opted_out_addresses(history: History) -> None:
 
 
 def forget_unlisted_addresses(history: History) -> Counter[str]:
-    """Counts what was removed, by table or folder."""
+    """Delete the addresses that history lacks, and count them by table or folder."""
     lake, country = history.lake, history.country
     store = Store(lake.root, country)
-    store.discard_unfinished()
+    store.delete_draft()
     if not (known := store.known_keys()):
         return Counter()
     listed = history.versions().select(address_key())
@@ -45,5 +45,5 @@ def forget_unlisted_addresses(history: History) -> Counter[str]:
     # The files go last: a repeated attempt learns the keys from them.
     found = find(lake, Search(LOCATION, ["country_code", "location_key"], select, country))
     delete(lake, found)
-    store.forget(keys)
+    store.delete(keys)
     return +Counter({LOCATION.full_name: found.count, f"{FOLDER}/{country}": len(keys)})

@@ -290,7 +290,7 @@ def test_synthetic_addresses_go_to_no_public_service(settings, geocoders, monkey
 
 def test_an_erasure_during_a_sweep_is_neither_sent_nor_undone(settings, geocoders):
     store = queued(settings, 4)
-    geocoders.interfere = lambda text: store.forget({1, 2, 3}) if text == quay(2) else None
+    geocoders.interfere = lambda text: store.delete({1, 2, 3}) if text == quay(2) else None
     sweep(settings)
     assert quay(3) not in geocoders.asked
     assert store.known_keys() == {4}

@@ -1,4 +1,4 @@
-"""The sweep: every waiting address goes to its country's service, the services side by side."""
+"""Send every waiting address to its country's service, with one thread a service."""
 
 import datetime as dt
 import logging
@@ -27,7 +27,7 @@ MOST_FAULTS_IN_A_ROW = 4
 # More than this is a service that has changed, and would settle the whole queue as rejected.
 MOST_REJECTIONS_IN_A_ROW = 10
 
-_PIECE_SECONDS = 10
+_SAVE_EVERY_SECONDS = 10
 
 
 @dataclass
@@ -45,7 +45,7 @@ class Swept:
 
 
 def queued_countries(settings: Settings) -> list[str]:
-    """Those with requests and a service, by the names of files alone."""
+    """The countries that have a service and a file of requests."""
     return [
         country
         for country in load_contracts(settings.contracts).countries
@@ -54,7 +54,7 @@ def queued_countries(settings: Settings) -> list[str]:
 
 
 def sweep(settings: Settings, countries: Sequence[str] = (), seconds: float = math.inf) -> Swept:
-    """No request outlasts `seconds`. One service's trouble stops no other."""
+    """Look up waiting addresses for at most `seconds`. A failing service stops no other."""
     deadline = time.monotonic() + seconds
     check_format(settings.root_path)
     by_service: dict[Service, list[str]] = {}
@@ -65,19 +65,19 @@ def sweep(settings: Settings, countries: Sequence[str] = (), seconds: float = ma
     if not by_service:
         return swept
     with hold(settings.root_path, FOLDER, wait_seconds=0), ThreadPoolExecutor() as pool:
-        lines = [_Line(settings, service, its, stop) for service, its in by_service.items()]
+        parts = [_ServiceSweep(settings, service, its, stop) for service, its in by_service.items()]
         try:
-            problems = [run.result() for run in [pool.submit(s.run, deadline) for s in lines]]
+            problems = [run.result() for run in [pool.submit(s.run, deadline) for s in parts]]
         finally:
             # On an interrupt, each thread saves what it has and ends.
             stop.set()
-    for line in lines:
-        swept.countries |= line.tallies
+    for part in parts:
+        swept.countries |= part.tallies
     swept.problems += filter(None, problems)
     return swept
 
 
-class _Line:
+class _ServiceSweep:
     """One service's share of a sweep."""
 
     def __init__(
@@ -92,7 +92,7 @@ class _Line:
         self.tallies = {country: Tally(service.title) for country in countries}
 
     def run(self, deadline: float) -> str | None:
-        """What went wrong, if anything did."""
+        """Send the queue, and return a message if the service failed."""
         queue = [(country, r) for country, store in self._stores.items() for r in store.waiting()]
         queue.sort(key=lambda item: (not item[1].is_fishing, -item[1].companies, item[1].key))
         for country, count in Counter(country for country, _ in queue).items():
@@ -109,7 +109,7 @@ class _Line:
         finally:
             self._save()
         for store in self._stores.values():
-            store.tidy(self._name)
+            store.compact(self._name)
         return trouble and (
             f"{title} {trouble}. The other addresses wait for the next sweep. If this lasts, "
             f"check {setting}."
@@ -125,7 +125,7 @@ class _Line:
             if request.street is None:
                 self._settle(country, Result(request.key, self._service.name, "unsent"))
                 continue
-            if client.pause > _PIECE_SECONDS:
+            if client.pause > _SAVE_EVERY_SECONDS:
                 self._save()
             if not client.wait_for_turn(self._stop):
                 break
@@ -169,7 +169,10 @@ class _Line:
         tally.hits += result.outcome == "hit"
         tally.misses += result.outcome != "hit"
         tally.waiting -= 1
-        if len(self._unsaved) >= PIECE_SIZE or time.monotonic() - self._saved_at > _PIECE_SECONDS:
+        if (
+            len(self._unsaved) >= PIECE_SIZE
+            or time.monotonic() - self._saved_at > _SAVE_EVERY_SECONDS
+        ):
             self._save()
 
     def _save(self) -> None:
