@@ -99,6 +99,11 @@ class Settings(BaseSettings):
         description="When Dagster looks for releases that are due, as cron in UTC. `off` leaves "
         "fetching to Lambdas or to you.",
     )
+    fetch_function: str | None = Field(
+        default=None,
+        description="A Lambda function that Dagster invokes to fetch, by name or ARN. By default "
+        "Dagster downloads by itself.",
+    )
     fetch_sources: str | None = Field(
         default=None,
         description="Sources to fetch on schedule beside those that the lake already has, "
@@ -115,6 +120,11 @@ class Settings(BaseSettings):
         pattern=r"^(off|(\S+ +){4}\S+)$",
         description="When Dagster looks up the queued addresses, as cron in UTC. `off` leaves "
         "that to a Lambda or to you. Setting a time chooses every country.",
+    )
+    geocode_function: str | None = Field(
+        default=None,
+        description="A Lambda function that Dagster invokes to geocode, by name or ARN. By "
+        "default Dagster asks the services by itself.",
     )
     geocode_countries: str | None = Field(
         default=None,
@@ -202,6 +212,11 @@ class Settings(BaseSettings):
     alert_webhook: SecretStr | None = Field(
         default=None, description="An address that alerts are posted to as JSON."
     )
+    alert_url: SecretStr | None = Field(
+        default=None,
+        description="Apprise URLs that get alerts, such as `ntfys://host/topic`, separated by "
+        "spaces.",
+    )
     alert_smtp: SecretStr | None = Field(
         default=None,
         description="The mail server for alerts, as `smtp://user:password@host:587` or `smtps://`.",
@@ -232,7 +247,8 @@ class Settings(BaseSettings):
             if own.get(setting):
                 # A run is handed the root that the code location has already moved.
                 own[setting] = own[setting].rstrip("/").removesuffix(ending) + ending
-        unset = dict.fromkeys(("site", "alert_webhook", "alert_smtp", "alert_to"))
+        outward = ("site", "alert_webhook", "alert_url", "alert_smtp", "alert_to")
+        unset = dict.fromkeys((*outward, "fetch_function", "geocode_function"))
         schedules = {setting: "off" for setting in cls.model_fields if setting.endswith("schedule")}
         return own | unset | schedules
 

@@ -1,22 +1,22 @@
-"""Getting an alert to someone, by e-mail or webhook."""
+"""Deliver an alert by webhook, e-mail or any other service that Apprise knows."""
 
 import html
-import smtplib
-import ssl
+import logging
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from email.message import EmailMessage
-from email.utils import formatdate, make_msgid
 from functools import partial
-from urllib.parse import unquote, urlsplit
-
-import httpx
+from typing import Any
+from urllib.parse import urlsplit
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 
 _TIMEOUT_SECONDS = 8
 _LONGEST_BODY = 3_000
+
+# Apprise's own log quotes addresses, which may hold a secret.
+logging.getLogger("apprise").propagate = False
 
 
 @dataclass(frozen=True)
@@ -28,56 +28,88 @@ class Alert:
 
 
 class DeliveryError(LakehouseError):
-    """Its message never holds the address, which may hold a secret."""
+    """An alert was not delivered. The message never holds the address."""
 
 
 def channels(settings: Settings) -> dict[str, Callable[[Alert], None]]:
+    """A function that sends an alert, for each channel that is set."""
     found: dict[str, Callable[[Alert], None]] = {}
     if settings.alert_webhook:
         found["webhook"] = partial(_post, settings.alert_webhook.get_secret_value())
     if settings.alert_smtp and settings.alert_to:
-        sender = settings.alert_from or settings.alert_to.split(",")[0]
         server = settings.alert_smtp.get_secret_value()
-        found["e-mail"] = partial(_mail, server, sender, settings.alert_to)
-    return found
+        mail = _mail_service(server, settings.alert_from, settings.alert_to)
+        found["e-mail"] = partial(_notify, "SMTP", mail)
+    # A channel each, so that one that is down makes no other repeat an alert.
+    urls = settings.alert_url.get_secret_value().split() if settings.alert_url else []
+    return found | {f"url {n}": partial(_notify, "URL", url) for n, url in enumerate(urls, 1)}
 
 
 def _post(url: str, alert: Alert) -> None:
-    body = alert.body[:_LONGEST_BODY]
+    address = urlsplit(url)
     # Chat services show `text`, and read <...> in it as a link or a mention.
-    text = html.escape(f"{alert.subject}\n{body}", quote=False)
-    content = {"kind": alert.kind, "subject": alert.subject, "body": body, "text": text}
-    try:
-        httpx.post(url, json=content, timeout=_TIMEOUT_SECONDS).raise_for_status()
-    except httpx.HTTPStatusError as error:
-        raise _undelivered("WEBHOOK", f"status {error.response.status_code}") from None
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise _undelivered("WEBHOOK", type(error).__name__) from None
+    text = html.escape(f"{alert.subject}\n{alert.body[:_LONGEST_BODY]}", quote=False)
+    # Apprise renames a field of its own to the value given, and drops it if that is empty.
+    own_fields = {
+        "title": "subject",
+        "message": "body",
+        "version": "",
+        "type": "",
+        "attachments": "",
+    }
+    service = _server(url) | {
+        "schema": "jsons" if address.scheme == "https" else "json",
+        "host": address.netloc.rpartition("@")[2],
+        "fullpath": address._replace(scheme="", netloc="", fragment="").geturl(),
+        "payload": own_fields | {"kind": alert.kind, "text": text},
+        # A redirected POST becomes a GET, which would count as delivered.
+        "redirect": False,
+    }
+    _notify("WEBHOOK", service, alert, prefix="")
 
 
-def _mail(url: str, sender: str, recipients: str, alert: Alert) -> None:
-    message = EmailMessage()
-    message["Subject"] = " ".join(f"[Registry Lakehouse] {alert.subject}".split())
-    message["From"], message["To"] = sender, recipients
-    message["Date"] = formatdate(usegmt=True)
-    message["Message-ID"] = make_msgid(domain="registry-lakehouse.invalid")
-    message.set_content(alert.body[:_LONGEST_BODY], cte="quoted-printable")
-    server, tls = urlsplit(url), ssl.create_default_context()
-    is_smtps = server.scheme == "smtps"
-    connect = partial(smtplib.SMTP_SSL, context=tls) if is_smtps else smtplib.SMTP
-    try:
-        with connect(str(server.hostname), server.port or 0, timeout=_TIMEOUT_SECONDS) as smtp:
-            if server.username:
-                if not is_smtps:
-                    smtp.starttls(context=tls)
-                smtp.login(unquote(server.username), unquote(server.password or ""))
-            smtp.send_message(message)
-    except (OSError, UnicodeError) as error:
-        raise _undelivered("SMTP", type(error).__name__) from None
+def _mail_service(url: str, sender: str | None, recipients: str) -> dict[str, Any]:
+    address = urlsplit(url)
+    first, _, others = recipients.partition(",")
+    is_smtps = address.scheme == "smtps"
+    return _server(url) | {
+        "schema": "mailto",
+        "smtp_host": address.hostname,
+        "port": address.port or (465 if is_smtps else 25),
+        "secure_mode": "ssl" if is_smtps else "starttls" if address.username else "insecure",
+        "from_addr": sender or first,
+        "targets": first,
+        "cc": others,
+        "format": "text",
+    }
 
 
-def _undelivered(setting: str, cause: str) -> DeliveryError:
-    return DeliveryError(
-        f"An alert was not delivered ({cause}) and will be sent again. "
-        f"Check {ENV_PREFIX}ALERT_{setting}."
+def _server(url: str) -> dict[str, Any]:
+    address = urlsplit(url)
+    return {
+        "user": address.username,
+        "password": address.password,
+        "cto": _TIMEOUT_SECONDS,
+        "rto": _TIMEOUT_SECONDS,
+    }
+
+
+def _notify(
+    setting: str, service: str | dict[str, Any], alert: Alert, prefix: str = "[Registry Lakehouse] "
+) -> None:
+    from apprise import Apprise
+
+    notifier, advice = Apprise(), f"Check {ENV_PREFIX}ALERT_{setting}."
+    if not notifier.add(service):
+        raise DeliveryError(f"Apprise cannot use an address for alerts. {advice}")
+    result = notifier.notify(
+        alert.body[:_LONGEST_BODY],
+        prefix + alert.subject,
+        notify_type="warning",
+        body_format="text",
+        timeout=2 * _TIMEOUT_SECONDS,
     )
+    if not result:
+        status = re.search(r"error=(\d{3})\b", " ".join(line.message for line in result.logs()))
+        cause = f" (status {status[1]})" if status else ""
+        raise DeliveryError(f"An alert was not delivered{cause} and will be sent again. {advice}")

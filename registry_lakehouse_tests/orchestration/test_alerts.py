@@ -1,8 +1,10 @@
 import datetime as dt
 import email
 import email.policy
+import logging
 import socket
 import time
+from logging.handlers import BufferingHandler
 
 import dagster as dg
 import pytest
@@ -11,10 +13,11 @@ from aiosmtpd.controller import Controller
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.orchestration import alerts
 from registry_lakehouse.orchestration.channels import Alert, DeliveryError, channels
-from registry_lakehouse.settings import load_settings
+from registry_lakehouse.settings import Settings, load_settings
 from registry_lakehouse_tests.support.registers import estonian
 
 HOOK = "/hooks/s3cret"
+ALERT = Alert("failure", "1", "A", "<b>")
 
 
 class Mailbox(list):
@@ -176,8 +179,52 @@ def test_text_stays_text(automation, mailbox, httpserver, posted):
 def test_a_password_is_never_sent_without_tls(automation, mailbox):
     automation.configure(alert_smtp=f"smtp://me:s3cret@127.0.0.1:{mailbox.port}")
 
-    with pytest.raises(DeliveryError, match="SMTPNotSupportedError"):
-        channels(automation.settings)["e-mail"](Alert("failure", "1", "Subject", "Body"))
+    with pytest.raises(DeliveryError, match="ALERT_SMTP") as fault:
+        channels(automation.settings)["e-mail"](ALERT)
+    assert mailbox == [] and "s3cret" not in str(fault.value)
+
+
+def test_the_webhook_gets_the_documented_fields_at_its_exact_address(httpserver):
+    httpserver.expect_request("/a b/", "POST").respond_with_data("ok")
+    address = f"http://me:p%40ss@127.0.0.1:{httpserver.port}/a%20b/?sig=x%2Fy&format=1"
+
+    channels(Settings(alert_webhook=address))["webhook"](ALERT)
+
+    ((request, _),) = httpserver.log
+    assert request.json == {
+        "kind": "failure",
+        "subject": "A",
+        "body": "<b>",
+        "text": "A\n&lt;b&gt;",
+    }
+    assert request.query_string == b"sig=x%2Fy&format=1"
+    assert (request.authorization.username, request.authorization.password) == ("me", "p@ss")
+
+
+def test_a_webhook_that_redirects_has_not_delivered(httpserver):
+    httpserver.expect_request(HOOK).respond_with_data(status=302, headers={"Location": "/login"})
+    httpserver.expect_request("/login").respond_with_data("ok")
+
+    with pytest.raises(DeliveryError, match="status 302"):
+        channels(Settings(alert_webhook=httpserver.url_for(HOOK)))["webhook"](ALERT)
+
+
+def test_each_apprise_url_is_a_channel_and_no_secret_is_logged(httpserver, monkeypatch):
+    # Not `caplog`, which also listens to loggers that do not propagate.
+    log = BufferingHandler(1000)
+    monkeypatch.setattr(logging.root, "handlers", [log])
+    httpserver.expect_request(HOOK, "POST").respond_with_data("ok")
+    urls = f"form://127.0.0.1:{httpserver.port}{HOOK} nosuch://s3cret"
+    known, unknown = channels(Settings(alert_url=urls)).values()
+
+    known(ALERT)
+    with pytest.raises(DeliveryError, match=r"cannot use .*ALERT_URL") as fault:
+        unknown(ALERT)
+
+    ((request, _),) = httpserver.log
+    assert b"title=%5BRegistry+Lakehouse%5D+A&message=%3Cb%3E" in request.data
+    logged = [record.getMessage() for record in log.buffer if record.name != "werkzeug"]
+    assert "s3cret" not in str([fault.value, logged])
 
 
 @pytest.mark.parametrize(
