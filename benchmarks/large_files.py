@@ -9,10 +9,7 @@ import zlib
 from pathlib import Path
 
 from registry_lakehouse.contracts import load_contracts
-from registry_lakehouse.registers.ee import synthetic_activities as estonian_activities
-from registry_lakehouse.registers.fr import synthetic as france
-from registry_lakehouse.registers.no import synthetic as norway
-from registry_lakehouse.synthetic.order import Order
+from registry_lakehouse.synthetic.writers import ReleaseSpec, populations, synthetic_modules
 
 _FRENCH_CSV_BYTES = 10**10
 _ESTONIAN_JSON_BYTES = 46 * 10**8
@@ -22,8 +19,8 @@ _BLOCK_SCALE = 0.001
 
 
 def write(folder: Path, scale: float) -> None:
-    list(norway.write(_order(folder, "no_entities", scale)))
-    (path,) = france.write_establishments(_order(folder, "fr_establishments", _BLOCK_SCALE))
+    _generate(folder, "no_entities", scale)
+    path = _generate(folder, "fr_establishments", _BLOCK_SCALE)
     with zipfile.ZipFile(path) as archive:
         (name,) = archive.namelist()
         header, block = archive.read(name).split(b"\n", 1)
@@ -33,7 +30,7 @@ def write(folder: Path, scale: float) -> None:
 
 
 def _write_estonian(folder: Path, scale: float) -> None:
-    (path,) = estonian_activities.write(_order(folder, "ee_activities", _BLOCK_SCALE))
+    path = _generate(folder, "ee_activities", _BLOCK_SCALE)
     with zipfile.ZipFile(path) as archive:
         (name,) = archive.namelist()
         records = json.loads(archive.read(name))
@@ -67,11 +64,16 @@ def write_repeating_zip(
         file.write(info.FileHeader(zip64=True))
 
 
-def _order(folder: Path, source: str, scale: float) -> Order:
+def _generate(folder: Path, source: str, scale: float) -> Path:
     month = dt.datetime.now(dt.UTC).date().replace(day=1)
     target = folder / source / month.isoformat()
     target.mkdir(parents=True)
-    return Order(target, month, load_contracts()[source].layout, scale, 1, month, 0, "csv")
+    contract = load_contracts()[source]
+    country = str(contract.country)
+    population = populations(scale, 1, month)[country]
+    spec = ReleaseSpec(target, month, contract.layout, population, parquet=False)
+    (path,) = synthetic_modules()[country].WRITERS[source](spec)
+    return path
 
 
 if __name__ == "__main__":

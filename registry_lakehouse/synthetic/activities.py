@@ -82,3 +82,4 @@ ACTIVITIES = tuple(
         ("V", "99.00", "99.00", 1, "International bodies"),
     ]
 )
+LABELS = [activity.label for activity in ACTIVITIES]

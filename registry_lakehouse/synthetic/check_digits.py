@@ -1,4 +1,4 @@
-"""The last digit of each country's ids, from the digits before it."""
+"""The arithmetic of check digits, for whole arrays of numbers."""
 
 from collections.abc import Sequence
 
@@ -20,21 +20,7 @@ def luhn(body: Numbers) -> Numbers:
     return -total % 10
 
 
-def norwegian(body: Numbers) -> Numbers:
-    """10 where no valid number starts with this body."""
-    return -_weighted_sum(body, (3, 2, 7, 6, 5, 4, 3, 2)) % 11
-
-
-def estonian(body: Numbers) -> Numbers:
-    first = _weighted_sum(body, range(1, 8)) % 11
-    return np.where(first < 10, first, _weighted_sum(body, range(3, 10)) % 11 % 10)
-
-
-def estonian_vat(body: Numbers) -> Numbers:
-    return -_weighted_sum(body, (3, 7, 1, 3, 7, 1, 3, 7)) % 10
-
-
-def _weighted_sum(body: Numbers, weights: Sequence[int]) -> Numbers:
+def weighted_sum(body: Numbers, weights: Sequence[int]) -> Numbers:
     total = np.zeros_like(body)
     for place, weight in enumerate(reversed(weights)):
         total += body // 10**place % 10 * weight

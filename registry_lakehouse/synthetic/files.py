@@ -1,4 +1,4 @@
-"""The publishers' containers, written a chunk at a time and the same on every run."""
+"""Write CSV, JSON, Parquet, zip and gzip a chunk at a time, with the same bytes on every run."""
 
 import gzip
 import zipfile
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from registry_lakehouse.synthetic.text import NULL, Column, concat, join
+from registry_lakehouse.synthetic.columns import NULL, Column, concat, join
 
 T = TypeVar("T")
 # Columns by name. One that is left out is empty.
@@ -28,10 +28,14 @@ def text_bytes(column: Column) -> bytes:
     return bytes(characters[ends[column.offset] : ends[column.offset + len(column)]])
 
 
-def csv_lines(rows: Rows, columns: Sequence[str], delimiter: str = ",", end: str = "\n") -> bytes:
-    """Quoted only where needed."""
-    fields = (_csv_field(rows.get(name, NULL), delimiter) for name in columns)
-    return text_bytes(concat(join(delimiter, *fields), end))
+def csv_file(
+    chunks: Iterable[Rows], columns: Sequence[str], delimiter: str = ",", end: str = "\n"
+) -> Iterator[bytes]:
+    """The header and the records, quoted only where needed."""
+    yield f"{delimiter.join(columns)}{end}".encode()
+    for rows in chunks:
+        fields = (_csv_field(rows.get(name, NULL), delimiter) for name in columns)
+        yield text_bytes(concat(join(delimiter, *fields), end))
 
 
 def _csv_field(column: Column, delimiter: str) -> Column:
@@ -68,28 +72,29 @@ def write_zip(path: Path, members: Mapping[str, Iterable[bytes]]) -> Path:
         for name, blocks in members.items():
             # A member opened by name is dated 1980, not now.
             with archive.open(name, "w", force_zip64=True) as member:
-                member.writelines(_made_ahead(blocks))
+                member.writelines(_prefetched(blocks))
     return path
 
 
 def write_gzip(path: Path, blocks: Iterable[bytes]) -> Path:
     with gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) as file:
-        file.writelines(_made_ahead(blocks))
+        file.writelines(_prefetched(blocks))
     return path
 
 
-def write_parquet(path: Path, schema: pa.Schema, chunks: Iterable[Rows]) -> Path:
-    distinct = ("sire", "coordonnee", "identifiant", "dateDernier", "libelleVoie")
+def write_parquet(
+    path: Path, schema: pa.Schema, chunks: Iterable[Rows], dictionary_columns: list[str]
+) -> Path:
     with pq.ParquetWriter(
         path,
         schema,
         compression="zstd",
         compression_level=1,
-        use_dictionary=[name for name in schema.names if not name.startswith(distinct)],
+        use_dictionary=dictionary_columns,
         write_statistics=schema.names[:1],
         write_batch_size=16_384,
     ) as writer:
-        for table in _made_ahead(_table(rows, schema) for rows in chunks):
+        for table in _prefetched(_table(rows, schema) for rows in chunks):
             writer.write_table(table)
     return path
 
@@ -102,7 +107,7 @@ def _table(rows: Rows, schema: pa.Schema) -> pa.Table:
     )
 
 
-def _made_ahead(items: Iterable[T]) -> Iterator[T]:
+def _prefetched(items: Iterable[T]) -> Iterator[T]:
     """Makes the next chunk on a second core while this one is compressed."""
     source = iter(items)
     with ThreadPoolExecutor(1) as pool:

@@ -5,60 +5,50 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from registry_lakehouse.registers.gb.synthetic import LISTED_INWARD_CODE
+from registry_lakehouse.contracts import Layout
 from registry_lakehouse.synthetic.files import write_zip
 from registry_lakehouse.synthetic.marker import MARKER_TEXT
-from registry_lakehouse.synthetic.order import Order
-from registry_lakehouse.synthetic.places import places
-from registry_lakehouse.synthetic.postal_areas import AREAS, Area
+from registry_lakehouse.synthetic.places import Places
+from registry_lakehouse.synthetic.postal_areas import Area
 
 
-def write_postal(order: Order) -> Iterator[Path]:
+def write_postal(folder: Path, layout: Layout, countries: Iterable[Places]) -> Iterator[Path]:
     files = defaultdict(list)
-    for area in _areas(order):
-        territory = area.town.territory
-        if area.in_gazetteer:
-            files[territory].append(_postal_row(area, area.postcode))
-        if territory == "FR" and area.town.population > 50_000 and not area.district:
-            files[territory].append(_postal_row(area, f"{area.postcode[:4]}9 CEDEX 01"))
-        if territory == "GB":
-            files["GB_full"].append(_postal_row(area, f"{area.postcode} {LISTED_INWARD_CODE}"))
-    for stem, rows in sorted(files.items()):
-        name = "GB_full.csv.zip" if stem == "GB_full" else f"{stem}.zip"
-        members = {"readme.txt": [MARKER_TEXT.encode()], f"{stem}.txt": [_lines(order, rows)]}
-        yield write_zip(order.folder / name, members)
+    for places in countries:
+        for area in (area for area in places.areas if area.in_gazetteer):
+            for name, listed in places.profile.postal_rows(area):
+                files[name].append(_postal_row(listed))
+    for name, rows in sorted(files.items()):
+        text = f"{Path(name).stem}.txt"
+        members = {"readme.txt": [MARKER_TEXT.encode()], text: [_lines(layout, rows)]}
+        yield write_zip(folder / f"{name}.zip", members)
 
 
-def write_cities(order: Order) -> Iterator[Path]:
-    areas = {area.town: area for area in _areas(order)}
+def write_cities(folder: Path, layout: Layout, countries: Iterable[Places]) -> Iterator[Path]:
+    areas = {area.town: area for places in countries for area in places.areas}
     rows = (_city_row(areas[town]) for town in sorted(areas))
-    yield write_zip(order.folder / "cities500.zip", {"cities500.txt": [_lines(order, rows)]})
+    yield write_zip(folder / "cities500.zip", {"cities500.txt": [_lines(layout, rows)]})
 
 
-def _areas(order: Order) -> Iterator[Area]:
-    for country in AREAS:
-        yield from places(country, order.scale).areas
+WRITERS = {"geonames_cities": write_cities, "geonames_postal": write_postal}
 
 
-def _lines(order: Order, rows: Iterable[dict[str, object]]) -> bytes:
-    columns = order.layout.columns
+def _lines(layout: Layout, rows: Iterable[dict[str, object]]) -> bytes:
     return "".join(
-        "\t".join(str(row.get(name, "")) for name in columns) + "\n" for row in rows
+        "\t".join(str(row.get(name, "")) for name in layout.columns) + "\n" for row in rows
     ).encode()
 
 
-def _postal_row(area: Area, postcode: str) -> dict[str, object]:
+def _postal_row(area: Area) -> dict[str, object]:
     latitude, longitude = area.position
-    row = area._asdict() | {
+    return area._asdict() | {
         "country_code": area.town.territory,
-        "postal_code": postcode,
+        "postal_code": area.postcode,
         "place_name": area.town.name,
         "latitude": round(latitude, 4),
         "longitude": round(longitude, 4),
         "accuracy": 4,
     }
-    # Ireland's file names no counties.
-    return row | {"admin2_name": ""} if area.town.territory == "IE" else row
 
 
 def _city_row(area: Area) -> dict[str, object]:

@@ -1,25 +1,30 @@
-"""Groups across borders and their look-alikes: which units play which part."""
+"""Planted groups across borders and their look-alikes, and the units that belong to them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from registry_lakehouse.synthetic import vocabulary
+from registry_lakehouse.synthetic.columns import Column, pick
 from registry_lakehouse.synthetic.draws import Draws, Numbers
-from registry_lakehouse.synthetic.text import Column, pick
+
+# Owners whose numbers end in this digit get none of the planted faults.
+_LAST_DIGIT = 3
 
 
 class Case(NamedTuple):
     """A unit in one register, and its namesakes in others. A group's home is the first of them."""
 
+    rank: int  # orders the cases of all countries, and so decides which units they get
+    name: str
     kind: Literal["exact", "likely", "too weak", "look-alike"]
-    country: str
     homes: tuple[str, ...]
     ending: str = " LTD"
-    states: str | None = None  # the home country that it gives
+    # What it says of its home. Set only those that its register has a field for.
+    states: str | None = None  # the country
     number: Literal["home's", "another"] | None = None
     address: Literal["home's", "another"] | None = None
     is_branch: bool = True
@@ -27,112 +32,88 @@ class Case(NamedTuple):
     home_is_person: bool = False
 
 
-# Each says only what its register has a field for.
-CASES = {
-    "British number": Case("exact", "NO", ("GB",), states="GB", number="home's"),
-    "French number": Case("exact", "NO", ("FR",), " SAS", states="FR", number="home's"),
-    "number under another name": Case(
-        "exact", "NO", ("EE",), " OÜ", states="EE", number="home's", shares_name=False
-    ),
-    "address in the UK": Case("likely", "NO", ("GB",), " LIMITED", address="home's"),
-    "French site in the UK": Case("likely", "FR", ("GB",), address="home's"),
-    "stated country": Case("likely", "GB", ("IE",), states="IE"),
-    "stated country and address": Case("likely", "GB", ("FR",), "", states="FR", address="home's"),
-    "Irish branch": Case("likely", "IE", ("GB",), " LIMITED"),
-    "Estonian branch": Case("likely", "EE", ("GB",)),
-    "common name and address": Case("likely", "NO", ("FR", "FR"), " SARL", address="home's"),
-    "nothing but the name": Case("too weak", "EE", ("NO",), ""),
-    "trading name": Case("too weak", "GB", ("NO",), " AS", states="NO", shares_name=False),
-    "common name": Case("look-alike", "GB", ("FR", "FR", "FR"), " SARL", states="FR"),
-    "name in two countries": Case("look-alike", "EE", ("GB", "IE")),
-    "another address": Case("look-alike", "NO", ("GB",), address="another"),
-    "another country": Case("look-alike", "GB", ("IE",), states="CY"),
-    "another number": Case("look-alike", "NO", ("GB",), states="GB", number="another"),
-    "no branch": Case("look-alike", "IE", ("GB",), " LIMITED", is_branch=False),
-    "person": Case(
-        "look-alike", "NO", ("FR",), "", states="FR", number="home's", home_is_person=True
-    ),
-}
-
-# Owners whose numbers end in this digit get none of the planted faults.
-_LAST_DIGIT = 3
-
-
-class Part(NamedTuple):
-    name: str
+class Role(NamedTuple):
+    country: str
+    case: Case
     home: int | None  # which of the case's homes. None for its branch
 
-    @property
-    def case(self) -> Case:
-        return CASES[self.name]
 
-
-@cache
-def parts(country: str) -> list[Part]:
-    branches = [Part(name, None) for name, case in CASES.items() if case.country == country]
-    return branches + [
-        Part(name, place)
-        for name, case in CASES.items()
-        for place, home in enumerate(case.homes)
-        if home == country
-    ]
+# Every case, in order, with the country of its branch.
+Cases = tuple[tuple[str, Case], ...]
 
 
 @dataclass(frozen=True)
-class Cast:
-    """Spreads every part of every copy of the cases evenly over a register's first owners."""
+class RoleLayout:
+    """Spreads a country's roles in every copy of the cases evenly over its first owners."""
 
     country: str
+    cases: Cases
     copies: int
     first_owners: int
 
+    @cached_property
+    def roles(self) -> list[Role]:
+        branches = [Role(country, case, None) for country, case in self.cases]
+        homes = [
+            Role(country, case, place)
+            for _, case in self.cases
+            for place, country in enumerate(case.homes)
+        ]
+        return [role for role in branches + homes if role.country == self.country]
+
     @property
     def size(self) -> int:
-        return len(parts(self.country)) * self.copies
+        return len(self.roles) * self.copies
 
     @property
     def step(self) -> int:
         return max(self.first_owners // max(self.size, 1) // 10, 1) * 10
 
-    def owners(self, part: Part, copy: Numbers) -> Numbers:
-        member = copy * len(parts(self.country)) + parts(self.country).index(part)
+    def owners(self, role: Role, copy: Numbers) -> Numbers:
+        member = copy * len(self.roles) + self.roles.index(role)
         return np.asarray(member * self.step + _LAST_DIGIT)
 
 
 class Roles:
-    """The parts that some owners play. Most play none."""
+    """The role of each of some owners. Most have none."""
 
-    def __init__(self, cast: Cast, owners: Numbers) -> None:
-        self.parts = parts(cast.country)
-        self.member = owners // cast.step
-        self.is_cast = (owners - self.member * cast.step == _LAST_DIGIT) & (self.member < cast.size)
+    def __init__(self, layout: RoleLayout, owners: Numbers) -> None:
+        self.all = layout.roles
+        self._cases = [case for _, case in layout.cases]
+        self.member = owners // layout.step
+        self.is_planted = owners - self.member * layout.step == _LAST_DIGIT
+        self.is_planted &= self.member < layout.size
 
     @cached_property
-    def part(self) -> Numbers:
-        """Positions in `parts`, and one past its end for no part."""
-        part = np.full(len(self.member), len(self.parts))
-        part[self.is_cast] = self.member[self.is_cast] % max(len(self.parts), 1)
-        return part
+    def position(self) -> Numbers:
+        """Positions in `all`, and one past its end for no role."""
+        position = np.full(len(self.member), len(self.all))
+        position[self.is_planted] = self.member[self.is_planted] % max(len(self.all), 1)
+        return position
 
     @property
     def copy(self) -> Numbers:
-        return np.asarray(self.member // max(len(self.parts), 1))
+        return np.asarray(self.member // max(len(self.all), 1))
 
-    def where(self, holds: Callable[[Part], object]) -> Numbers:
-        return np.array([*(bool(holds(part)) for part in self.parts), False]).take(self.part)
+    def where(self, holds: Callable[[Role], object]) -> Numbers:
+        return np.array([*(bool(holds(role)) for role in self.all), False]).take(self.position)
 
     def branches(self, holds: Callable[[Case], object] = lambda case: case.is_branch) -> Numbers:
-        return self.where(lambda part: part.home is None and holds(part.case))
+        return self.where(lambda role: role.home is None and holds(role.case))
 
     def text(self, of: Callable[[Case], str | None]) -> Column:
         """Null but for the branches."""
-        texts = (of(part.case) if part.home is None else None for part in self.parts)
-        return pick([*texts, None], self.part).cast("string")
+        texts = (of(role.case) if role.home is None else None for role in self.all)
+        return pick([*texts, None], self.position).cast("string")
+
+    def legal_form(self, drawn: Numbers, *, branch: int, company: int | Numbers) -> Numbers:
+        """The drawn forms, except that a planted unit is a branch or a plain company."""
+        return np.where(self.branches(), branch, np.where(self.is_planted, company, drawn))
 
     def with_shared_names(self, codes: Numbers, seed: int) -> Numbers:
-        shares = self.where(lambda part: part.case.shares_name)
-        cases = np.array([list(CASES).index(part.name) for part in self.parts], np.int64)
-        group = self.copy[shares] * len(CASES) + cases[self.part[shares]]
+        shares = self.where(lambda role: role.case.shares_name)
+        cases = np.array([self._cases.index(role.case) for role in self.all], np.int64)
+        group = self.copy[shares] * len(self._cases) + cases[self.position[shares]]
         codes = codes.copy()
         codes[shares] = Draws(f"{seed}/groups", group).below("name", vocabulary.COMPANY_NAMES)
         return codes

@@ -7,22 +7,21 @@ import numpy as np
 import pyarrow as pa
 
 from registry_lakehouse.synthetic.draws import Numbers, weight_table
-from registry_lakehouse.synthetic.planted import AGENTS, FISHING_TOWNS
-from registry_lakehouse.synthetic.postal_areas import AREAS, Area
-from registry_lakehouse.synthetic.towns import largest_towns, named
+from registry_lakehouse.synthetic.postal_areas import Area
+from registry_lakehouse.synthetic.profile import Profile
+from registry_lakehouse.synthetic.towns import Town, all_towns, named
 
 
 class Places:
-    def __init__(self, country: str, town_limit: int) -> None:
-        self.country = country
-        self.towns = largest_towns(country, town_limit)
-        self.areas = list(AREAS[country](self.towns))
+    def __init__(self, profile: Profile, town_limit: int) -> None:
+        self.profile = profile
+        self.areas = list(profile.postal_areas(_largest_towns(profile, town_limit)))
         districts = Counter(area.town for area in self.areas)
         people = [max(a.town.population, 500) / districts[a.town] for a in self.areas]
         self.by_population = weight_table(people, 2**18)
         self.street_counts = np.array(people, dtype=np.int64) // 100 + 20
-        self.fishing = self._first_areas(FISHING_TOWNS.get(country, ()))
-        self.agents = self._first_areas(tuple(agent.town for agent in AGENTS.get(country, ())))
+        self.fishing = self._first_areas(profile.fishing_towns)
+        self.agents = self._first_areas(tuple(agent.town for agent in profile.agents))
         self.columns = {
             field: pa.array([getattr(area, field) for area in self.areas])
             for field in Area._fields
@@ -30,11 +29,20 @@ class Places:
         } | {"town": pa.array([area.town.name for area in self.areas])}
 
     def _first_areas(self, names: tuple[str, ...]) -> Numbers:
-        towns, known = [area.town for area in self.areas], named(self.country, names)
+        towns, known = [area.town for area in self.areas], named(self.profile.country, names)
         return np.array([towns.index(known[name]) for name in names], dtype=np.int32)
 
 
+def _largest_towns(profile: Profile, limit: int) -> list[Town]:
+    """With each territory's largest, and the towns of agents and fishing."""
+    towns = [town for town in all_towns()[profile.country] if not profile.skips_town(town)]
+    planted = [*profile.fishing_towns, *(agent.town for agent in profile.agents)]
+    capitals = {town.territory: town for town in reversed(towns)}
+    kept = {*towns[:limit], *capitals.values(), *named(profile.country, planted).values()}
+    return [town for town in towns if town in kept]
+
+
 @cache
-def places(country: str, scale: float) -> Places:
+def places(profile: Profile, scale: float) -> Places:
     """Fewer towns at a small scale, so that each still has companies. All of them at scale 1."""
-    return Places(country, max(3, int(20_000 * scale**0.55)))
+    return Places(profile, max(3, int(20_000 * scale**0.55)))

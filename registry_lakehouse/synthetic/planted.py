@@ -2,47 +2,20 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
+from registry_lakehouse.synthetic.activities import ACTIVITIES
+
 # In every natural person's name and street, and nowhere else.
 PERSON_MARKER = "PRIVATUS"
 
-
-class Agent(NamedTuple):
-    """A formation agent's address. The street lacks its type, which each country adds."""
-
-    town: str
-    number: int
-    street: str
-
-
-# Each hosts 50 or more active companies from the demo's scale up.
-AGENTS = {
-    "FR": (Agent("Paris", 60, "Boitelettre"), Agent("Lyon", 12, "Domicilia")),
-    "GB": (
-        Agent("London", 71, "Brassplate"),
-        Agent("London", 20, "Maildrop"),
-        Agent("Edinburgh", 5, "Pigeonhole"),
-    ),
-    "IE": (Agent("Dublin", 77, "Nameplate"),),
-    "NO": (Agent("Oslo", 14, "Postkasse"),),
-    "EE": (Agent("Tallinn", 6, "Postkasti"),),
-}
-AGENT_SHARE = {"FR": 0.015, "GB": 0.04, "IE": 0.06, "NO": 0.04, "EE": 0.04}
-
-# Of each case in `groups.CASES`, at production size and at least from the demo's scale up.
+# Of each case in a profile's `cases`, at production size and at least from the demo's scale up.
 COPIES_OF_A_CASE = 2000
 DEMO_COPIES_OF_A_CASE = 10
 
 FISHING_CLASSES = ("03.11", "03.12", "03.21", "03.22")
-FISHING_TOWNS = {
-    "FR": ("Guilvinec", "Concarneau", "Marennes", "Boulogne-sur-Mer", "Sète"),
-    "GB": ("Peterhead", "Fraserburgh", "Brixham"),
-    "IE": ("Killybegs", "Castletownbere"),
-    "NO": ("Ålesund", "Båtsfjord"),
-    "EE": ("Kuressaare", "Kärdla"),
-}
+IS_FISHING = np.array([activity.rev2 in FISHING_CLASSES for activity in ACTIVITIES])
 FISHING_SHARE_IN_THOSE_TOWNS = 0.85
-# Wherever a Norwegian fishing company is registered, four in five of its staff work here.
-FISHING_WORKPLACE_TOWN = "Båtsfjord"
 
 
 class Risk(NamedTuple):

@@ -1,4 +1,4 @@
-"""The lives of a register's units, before any publisher's spelling."""
+"""A register's units and their changes by month, independent of any file format."""
 
 import math
 from collections.abc import Iterator
@@ -10,29 +10,19 @@ import numpy as np
 
 from registry_lakehouse.synthetic import planted, vocabulary
 from registry_lakehouse.synthetic.activities import ACTIVITIES
+from registry_lakehouse.synthetic.columns import Column, concat, pick, when
 from registry_lakehouse.synthetic.draws import Draws, Numbers, weight_table
-from registry_lakehouse.synthetic.groups import Cast, Roles
+from registry_lakehouse.synthetic.groups import Cases, RoleLayout, Roles
 from registry_lakehouse.synthetic.places import Places, places
-from registry_lakehouse.synthetic.planted import MONTHLY_CHURN
-from registry_lakehouse.synthetic.text import Column, concat, pick, when
+from registry_lakehouse.synthetic.planted import IS_FISHING, MONTHLY_CHURN
+from registry_lakehouse.synthetic.profile import Profile
 
 DEMO_SCALE = 0.002
 CHUNK_ROWS = 65_536
 SOUND, LIQUIDATION, INSOLVENCY, STRIKE_OFF = range(4)
 
 _BY_WEIGHT = weight_table([activity.weight for activity in ACTIVITIES], 2**14)
-_IS_FISHING = np.array([activity.rev2 in planted.FISHING_CLASSES for activity in ACTIVITIES])
 _CLOSURE_RATE, _DISTRESS = np.array([planted.SECTION_RISK[a.section] for a in ACTIVITIES]).T
-
-
-@dataclass(frozen=True)
-class Profile:
-    country: str
-    production_rows: int
-    demo_rows: int = 4000  # a floor, so that a small country shows on the demo's map
-    keeps_dead: bool = False
-    person_share: float = 0
-    sites_per_hundred_owners: int = 100
 
 
 @dataclass(frozen=True)
@@ -40,6 +30,7 @@ class Population:
     """A register in one month. Units are numbered, and each month adds numbers at the end."""
 
     profile: Profile
+    cases: Cases
     scale: float
     seed: int
     first_month: date
@@ -47,19 +38,19 @@ class Population:
 
     @property
     def places(self) -> Places:
-        return places(self.profile.country, self.scale)
+        return places(self.profile, self.scale)
 
     @property
     def first_size(self) -> int:
         floor = self.profile.demo_rows * min(1, self.scale / DEMO_SCALE)
         return round(max(self.profile.production_rows * self.scale, floor, 20))
 
-    @property
-    def cast(self) -> Cast:
+    @cached_property
+    def role_layout(self) -> RoleLayout:
         floor = planted.DEMO_COPIES_OF_A_CASE * min(1, self.scale / DEMO_SCALE)
         copies = int(max(planted.COPIES_OF_A_CASE * self.scale, floor))
         owners = self.first_size * 100 // self.profile.sites_per_hundred_owners
-        return Cast(self.profile.country, copies, owners)
+        return RoleLayout(self.profile.country, self.cases, copies, owners)
 
     @property
     def monthly_births(self) -> int:
@@ -110,7 +101,7 @@ class Units:
         self.draws = Draws(f"{population.seed}/{self.profile.country}", index)
 
     def every(self, period: int, offset: int) -> Numbers:
-        """For faults, whose rate must not reach an abort rate by bad luck."""
+        """Mark every nth unit, so that a planted fault cannot reach an abort rate by chance."""
         return np.asarray(self.index % period == offset)
 
     @cached_property
@@ -127,10 +118,10 @@ class Units:
 
     @cached_property
     def roles(self) -> Roles:
-        return Roles(self.population.cast, self.owner)
+        return Roles(self.population.role_layout, self.owner)
 
     def serial(self, numbers: range) -> Numbers:
-        """The owner's number: rising, with gaps, and never the last before the next owner's."""
+        """A number for each owner, ascending, with at least one free number after it."""
         step = self.population.serial_step(numbers)
         return np.asarray(
             numbers.start + self.owner * step + self.owner_draws.below("serial", step - 1)
@@ -139,8 +130,8 @@ class Units:
     @cached_property
     def is_person(self) -> Numbers:
         drawn = self.owner_draws.chance("person", self.profile.person_share)
-        cast = self.roles.where(lambda part: part.home is not None and part.case.home_is_person)
-        return np.asarray(drawn & ~self.roles.is_cast | cast)
+        home = self.roles.where(lambda role: role.home is not None and role.case.home_is_person)
+        return np.asarray(drawn & ~self.roles.is_planted | home)
 
     @cached_property
     def born(self) -> Numbers:
@@ -156,8 +147,7 @@ class Units:
 
     def _activity(self, draws: Draws) -> Numbers:
         drawn = draws.among("activity", _BY_WEIGHT)
-        has_coast = self.profile.country in planted.FISHING_TOWNS
-        return drawn if has_coast else np.where(_IS_FISHING[drawn], 0, drawn)
+        return drawn if self.profile.fishing_towns else np.where(IS_FISHING[drawn], 0, drawn)
 
     @cached_property
     def died(self) -> Numbers:
@@ -167,7 +157,7 @@ class Units:
             start = np.maximum(start, self.population.month_starts[0])
         years = self.draws.exponential("life") / _CLOSURE_RATE[self._first_activity]
         # A planted group lasts.
-        years[self.roles.is_cast] = 200
+        years[self.roles.is_planted] = 200
         return np.asarray(start + (years * 365).astype(np.int64) + 1)
 
     @cached_property
@@ -227,14 +217,17 @@ class Units:
         person = concat(vocabulary.surname(code), " ", vocabulary.given_name(code))
         return when(self.is_person, person, company)
 
+    @property
+    def domain(self) -> Column:
+        return concat(vocabulary.word(self.name_code % vocabulary.WORDS), ".example")
+
     @cached_property
     def address_draws(self) -> Draws:
         return self.draws.version(self.changes("moved"))
 
     @cached_property
     def at_agent(self) -> Numbers:
-        share = planted.AGENT_SHARE.get(self.profile.country, 0)
-        return self.address_draws.chance("at agent", share) & ~self.is_person
+        return self.address_draws.chance("at agent", self.profile.agent_share) & ~self.is_person
 
     @cached_property
     def _agent(self) -> Numbers:
@@ -242,7 +235,7 @@ class Units:
 
     @cached_property
     def is_abroad(self) -> Numbers:
-        is_free = ~self.at_agent & ~self.roles.is_cast
+        is_free = ~self.at_agent & ~self.roles.is_planted
         return np.asarray(self.address_draws.chance("abroad", 0.004) & is_free)
 
     @cached_property
@@ -252,7 +245,7 @@ class Units:
         area = draws.among("area", known.by_population)
         if known.fishing.size:
             in_port = draws.chance("in port", planted.FISHING_SHARE_IN_THOSE_TOWNS)
-            in_port &= _IS_FISHING[self._first_activity]
+            in_port &= IS_FISHING[self._first_activity]
             area = np.where(in_port, draws.among("port", known.fishing), area)
         if known.agents.size:
             area = np.where(self.at_agent, known.agents[self._agent], area)
@@ -276,14 +269,14 @@ class Units:
         street = vocabulary.word(codes * 7919 % vocabulary.WORDS)
         if self.profile.person_share:
             street = concat(when(self.is_person, f"{planted.PERSON_MARKER} ", ""), street)
-        if agents := planted.AGENTS.get(self.profile.country):
+        if agents := self.profile.agents:
             street = when(self.at_agent, pick([a.street for a in agents], self._agent), street)
         return street
 
     @cached_property
     def house_number(self) -> Numbers:
         number = (self.address_draws.uniform("house") ** 2 * 150).astype(np.int64) + 1
-        if agents := planted.AGENTS.get(self.profile.country):
+        if agents := self.profile.agents:
             return np.where(self.at_agent, np.take([a.number for a in agents], self._agent), number)
         return np.asarray(number)
 

@@ -4,9 +4,9 @@ from itertools import product
 
 import pyarrow as pa
 
+from registry_lakehouse.synthetic.columns import Column, concat, pick
 from registry_lakehouse.synthetic.draws import Numbers
 from registry_lakehouse.synthetic.planted import PERSON_MARKER
-from registry_lakehouse.synthetic.text import Column, concat, pick
 
 
 def _spell(*choices: str) -> Column:

@@ -2,16 +2,15 @@ import os
 import re
 from dataclasses import replace
 from pathlib import Path
-from unittest import mock
 
 import pytest
 from filelock import FileLock
 
 from registry_lakehouse import synthetic
 from registry_lakehouse.cli.demo import DEMO_MONTHS, DEMO_SCALE, DEMO_SEED
-from registry_lakehouse.synthetic import geonames, population
+from registry_lakehouse.synthetic import population
 from registry_lakehouse.synthetic.places import places
-from registry_lakehouse.synthetic.planted import AGENT_SHARE
+from registry_lakehouse.synthetic.writers import synthetic_modules
 from registry_lakehouse_tests.engines.lakes import Cli, only
 from registry_lakehouse_tests.engines.servers import connect_server
 
@@ -40,15 +39,15 @@ def releases(tmp_path_factory):
     """The demo's, with a quarter of its companies and four of Navarra's years."""
     folder = tmp_path_factory.mktemp("releases")
 
-    def every_town(country, _):
-        return places(country, DEMO_SCALE)
+    def every_town(profile, _):
+        return places(profile, DEMO_SCALE)
 
     # Or no address would be a hotspot, and no two towns would share a postcode.
-    with (
-        mock.patch.dict(AGENT_SHARE, {code: 4 * share for code, share in AGENT_SHARE.items()}),
-        mock.patch.object(population, "places", every_town),
-        mock.patch.object(geonames, "places", every_town),
-    ):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(population, "places", every_town)
+        for module in synthetic_modules().values():
+            share = 4 * module.PROFILE.agent_share
+            patch.setattr(module, "PROFILE", replace(module.PROFILE, agent_share=share))
         made = synthetic.generate(folder, scale=DEMO_SCALE / 4, months=DEMO_MONTHS, seed=DEMO_SEED)
     (navarra,) = only(made, ["es_navarra"])
     header, *lines = navarra.files[0].read_bytes().splitlines(keepends=True)

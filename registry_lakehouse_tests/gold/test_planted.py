@@ -8,9 +8,14 @@ from statistics import correlation
 import pytest
 
 from registry_lakehouse.gold.coverage import INSIGHTS
+from registry_lakehouse.registers.no.synthetic.workplaces import FISHING_WORKPLACE_TOWN
 from registry_lakehouse.synthetic import planted
+from registry_lakehouse.synthetic.writers import synthetic_modules
 
 pytestmark = pytest.mark.xdist_group("demo")
+
+PROFILES = {code: module.PROFILE for code, module in synthetic_modules().items()}
+AGENTS = {code: profile.agents for code, profile in PROFILES.items() if profile.agents}
 
 
 def newest(demo, table, country):
@@ -38,16 +43,16 @@ def test_tables_have_rows_exactly_where_coverage_says(demo):
         assert set(levels) == months
         covered = {key for key, level in levels.items() if level != "excluded"}
         if insight == "address_hotspots":
-            covered = {key for key in covered if key[0] in planted.AGENTS}
+            covered = {key for key in covered if key[0] in AGENTS}
         assert {(r["country_code"], r["month"]) for r in demo.rows(f"gold.{insight}")} == covered
 
 
-@pytest.mark.parametrize("country", planted.AGENTS)
+@pytest.mark.parametrize("country", AGENTS)
 def test_the_hotspots_are_the_agents_with_all_their_companies(demo, country):
     hotspots = newest(demo, "address_hotspots", country)
     active = demo.rows("gold.dim_company", f"country_code = '{country}' AND status = 'active'")
-    assert len(hotspots) == len(planted.AGENTS[country])
-    for agent in planted.AGENTS[country]:
+    assert len(hotspots) == len(AGENTS[country])
+    for agent in AGENTS[country]:
         street = agent.street.upper()
         (hotspot,) = (row for row in hotspots if street in row["address"])
         assert hotspot["town_name"] == agent.town
@@ -74,7 +79,7 @@ def test_the_ports_lead_in_fishing(demo, country):
         r["town_name"] for r in hubs if r["nace_code"] == "03" and r["location_quotient"] > 10
     }
     assert leaders
-    assert leaders <= set(planted.FISHING_TOWNS[country])
+    assert leaders <= set(PROFILES[country].fishing_towns)
     classes = {row["nace_code"] for row in hubs if row["nace_level"] == "class"}
     assert classes == set(planted.FISHING_CLASSES)
 
@@ -84,7 +89,7 @@ def test_estonian_fishing_is_in_the_ports_under_both_revisions(demo):
     for revision in ("2", "2.1"):
         rows = [row for row in fishing if row["nace_revision"] == revision]
         leaders = totals(rows, "town_name", "active_companies").most_common(2)
-        assert {town for (town,), _ in leaders} == set(planted.FISHING_TOWNS["EE"])
+        assert {town for (town,), _ in leaders} == set(PROFILES["EE"].fishing_towns)
 
 
 def test_the_site_says_where_it_counts_workplaces(demo):
@@ -98,7 +103,7 @@ def test_norwegian_fishing_jobs_count_at_the_quay_and_all_jobs_once(demo):
     active = demo.rows("gold.dim_company", "country_code = 'NO' AND status = 'active'")
     employment = newest(demo, "employment", "NO")
     fishing = [row for row in active if (row["nace_code"] or "").startswith("03")]
-    registered = [row for row in fishing if row["town_name"] == planted.FISHING_WORKPLACE_TOWN]
+    registered = [row for row in fishing if row["town_name"] == FISHING_WORKPLACE_TOWN]
     away = [r for r in fishing if r["employees_min"] and not r["is_natural_person"]]
     away = [row for row in away if row["region"] != registered[0]["region"]]
 

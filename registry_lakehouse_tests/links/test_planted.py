@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from registry_lakehouse.cli.demo import DEMO_SCALE, DEMO_SEED
-from registry_lakehouse.synthetic.abroad import planted_links
+from registry_lakehouse.synthetic.branches import planted_links
 from registry_lakehouse_tests.publish.gold import rows_of
 
 pytestmark = pytest.mark.xdist_group("demo")

@@ -18,6 +18,7 @@ from registry_lakehouse.synthetic import generate, planted
 from registry_lakehouse.synthetic.activities import ACTIVITIES
 from registry_lakehouse.synthetic.planted import PERSON_MARKER
 from registry_lakehouse.synthetic.population import DEMO_SCALE
+from registry_lakehouse.synthetic.writers import synthetic_modules
 from registry_lakehouse_tests.synthetic.reading import content, records
 
 FRENCH_COLUMNS = re.compile(
@@ -212,17 +213,17 @@ def test_people_and_only_people_carry_the_marker(rows):
 )
 def test_each_agent_hosts_fifty_active_companies(rows, country, source, is_active, address):
     addresses = [address(row).upper() for row in rows(source) if is_active(row)]
-    for _, number, street in planted.AGENTS[country]:
+    for _, number, street in synthetic_modules()[country].PROFILE.agents:
         assert sum(street.upper() in line and str(number) in line for line in addresses) >= 50
 
 
 def test_fishing_gathers_in_the_fishing_towns_and_the_rest_follows_population(rows):
-    companies = rows("gb_companies")
+    companies, ports = rows("gb_companies"), synthetic_modules()["GB"].PROFILE.fishing_towns
     fishing = Counter(
         r["RegAddress.PostTown"] for r in companies if r["SICCode.SicText_1"][:2] == "03"
     )
 
-    assert {town.title() for town, _ in fishing.most_common(3)} == set(planted.FISHING_TOWNS["GB"])
+    assert {town.title() for town, _ in fishing.most_common(3)} == set(ports)
     assert Counter(r["RegAddress.PostTown"] for r in companies).most_common(1)[0][0] == "LONDON"
 
 

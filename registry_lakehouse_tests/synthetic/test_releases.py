@@ -1,12 +1,16 @@
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import UTC, date, datetime
 
 import pytest
 
+from registry_lakehouse.countries import country
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.synthetic import generate
+from registry_lakehouse.synthetic import generate, writers
+from registry_lakehouse.synthetic.branches import planted_links
 from registry_lakehouse.synthetic.marker import MARKER_FILE
+from registry_lakehouse.synthetic.writers import synthetic_modules
 from registry_lakehouse_tests.synthetic.reading import records
 from registry_lakehouse_tests.synthetic.write_fixtures import FIXTURES
 
@@ -30,7 +34,8 @@ def test_every_source_is_released_in_date_order_below_the_marker(tmp_path, contr
     reported = []
     releases = small(tmp_path, months=2, last_month=JULY, on_file=reported.append)
 
-    assert {release.source for release in releases} == set(contracts)
+    with_writer = [c for c in contracts.values() if c.country in (None, *synthetic_modules())]
+    assert {release.source for release in releases} == {c.source for c in with_writer}
     assert [r.date for r in releases] == sorted(r.date for r in releases)
     assert reported == [path for release in releases for path in release.files]
     assert set(reported) == set(tmp_path.glob("*/*/*"))
@@ -39,6 +44,18 @@ def test_every_source_is_released_in_date_order_below_the_marker(tmp_path, contr
         "BasicCompanyDataAsOneFile-2026-06-01.zip",
         *(f"BasicCompanyData-2026-07-01-part{n}_3.zip" for n in (1, 2, 3)),
     ]
+
+
+def test_a_country_without_a_writer_is_left_out_with_the_links_to_it(tmp_path, monkeypatch):
+    without = {"GB": replace(country("GB"), synthetic=None)}
+    monkeypatch.setattr(writers, "country", lambda code: without.get(code) or country(code))
+
+    sources = {release.source for release in small(tmp_path)}
+    ends = {(link.country, link.home_country) for link in planted_links(scale=0.0002, seed=1)}
+
+    assert "gb_companies" not in sources and "no_entities" in sources
+    assert not list(tmp_path.glob("geonames_postal/*/GB*"))
+    assert ("NO", "FR") in ends and not any("GB" in pair for pair in ends)
 
 
 def test_bytes_depend_on_the_seed_and_not_on_later_months(tmp_path):
@@ -61,7 +78,7 @@ def test_french_csv_and_parquet_hold_the_same(tmp_path, contracts, source):
         return value.isoformat() if isinstance(value, date) else "" if value is None else str(value)
 
     typed = first(small(tmp_path), source, contracts)
-    text = first(small(tmp_path, french_format="csv"), source, contracts)
+    text = first(small(tmp_path, parquet=False), source, contracts)
 
     assert [{name: written(value) for name, value in row.items()} for row in typed] == text
     assert len(list(tmp_path.glob(f"{source}/*/*"))) == 1

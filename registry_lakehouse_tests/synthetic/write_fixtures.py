@@ -13,7 +13,7 @@ FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 def write_fixtures(folder):
     releases = generate(
-        folder, scale=1e-6, months=1, seed=1, last_month=date(2026, 6, 1), french_format="csv"
+        folder, scale=1e-6, months=1, seed=1, last_month=date(2026, 6, 1), parquet=False
     )
     for path in (path for release in releases for path in release.files):
         if path.suffix in (".zip", ".gz"):

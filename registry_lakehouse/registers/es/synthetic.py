@@ -1,6 +1,7 @@
 """Nastat's directory of establishments: every year in one file."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -9,16 +10,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from registry_lakehouse.synthetic import vocabulary
-from registry_lakehouse.synthetic.activities import ACTIVITIES
+from registry_lakehouse.synthetic.activities import ACTIVITIES, LABELS
 from registry_lakehouse.synthetic.check_digits import luhn
+from registry_lakehouse.synthetic.columns import (
+    Column,
+    band,
+    choose,
+    concat,
+    digits,
+    pick,
+    upper,
+    when,
+)
 from registry_lakehouse.synthetic.draws import Numbers
-from registry_lakehouse.synthetic.files import Rows, csv_lines, write_plain
-from registry_lakehouse.synthetic.order import Order
-from registry_lakehouse.synthetic.population import Population, Profile, Units
-from registry_lakehouse.synthetic.text import Column, choose, concat, digits, pick, upper, when
+from registry_lakehouse.synthetic.files import Rows, csv_file, write_plain
+from registry_lakehouse.synthetic.population import Units
+from registry_lakehouse.synthetic.postal_areas import Area
+from registry_lakehouse.synthetic.profile import Profile
+from registry_lakehouse.synthetic.towns import Town
+from registry_lakehouse.synthetic.writers import FIRST_YEAR, ReleaseSpec
 
-PROFILE = Profile("ES", 44_000, demo_rows=1500, person_share=0.5, sites_per_hundred_owners=110)
-FIRST_YEAR = 2018
+_NAVARRA = "32"  # GeoNames' code for the region
 _FLOAT_YEARS, _YEAR_WITHOUT_MUNICIPALITY, _MISREAD_YEARS = (2019, 2021), 2020, range(2022, 2025)
 _SPLIT_CLASSES = {"35.11": "3519", "41.20": "4121", "59.11": "5915", "88.10": "8811"}
 _CNAE = [_SPLIT_CLASSES.get(a.rev2, a.rev2.replace(".", "")) for a in ACTIVITIES]
@@ -37,21 +49,45 @@ _LETTER_CHECKED = 5  # the forms from here on write their check as a letter
 _FLOORS = {None: 40, "BAJO": 25, "1º A": 10, "2ºC": 10, ". .": 5, "--": 5, "-PBJ-": 5}
 
 
-def write(order: Order) -> Iterator[Path]:
-    columns = order.layout.columns
+def _postal_areas(towns: list[Town]) -> Iterator[Area]:
+    for rank, town in enumerate(towns):
+        code = f"{rank + (rank > 200) if rank else 201:03}"
+        for n in range(1 if rank else 16):
+            postcode = str(31100 + rank * 4 if rank else 31001 + n)
+            admin = ("Navarra", "NC", "Navarra", "NA", town.name, f"31{code}")
+            yield Area(town, postcode, code, *admin, district=n)
 
-    def blocks() -> Iterator[bytes]:
-        yield f"{','.join(columns)}\n".encode()
-        written = 0
-        for year in range(FIRST_YEAR, order.date.year + 1):
-            month = 12 * (year - FIRST_YEAR)
-            population = Population(PROFILE, order.scale, order.seed, date(FIRST_YEAR, 1, 1), month)
-            for units in population.chunks():
+
+def _is_district_or_outside(town: Town) -> bool:
+    is_district = town.name in ("Iturrama", "Ermitagaña") or town.name.endswith(" Ensanche")
+    return is_district or town.region != _NAVARRA
+
+
+PROFILE = Profile(
+    country="ES",
+    production_rows=44_000,
+    demo_rows=1500,
+    person_share=0.5,
+    sites_per_hundred_owners=110,
+    postal_areas=_postal_areas,
+    skips_town=_is_district_or_outside,
+)
+
+
+def write(spec: ReleaseSpec) -> Iterator[Path]:
+    def chunks() -> Iterator[Rows]:
+        first, written = replace(spec.population, first_month=date(FIRST_YEAR, 1, 1)), 0
+        for year in range(FIRST_YEAR, spec.date.year + 1):
+            for units in replace(first, month=12 * (year - FIRST_YEAR)).chunks():
                 row_ids = digits(written + 1 + np.arange(len(units.index)))
-                yield csv_lines({"_id": row_ids, **_sites(units, year)}, columns)
+                yield {"_id": row_ids, **_sites(units, year)}
                 written += len(units.index)
 
-    yield write_plain(order.folder / "0c4b4747-026f-479a-9966-6568a88957f5.csv", blocks())
+    path = spec.folder / "0c4b4747-026f-479a-9966-6568a88957f5.csv"
+    yield write_plain(path, csv_file(chunks(), spec.layout.columns))
+
+
+WRITERS = {"es_navarra": write}
 
 
 def _tax_id(units: Units, form: Numbers) -> Column:
@@ -89,9 +125,8 @@ def _sites(units: Units, year: int) -> Rows:
             else column
         )
 
-    labels = [activity.label for activity in ACTIVITIES]
     has_own_activity = units.draws.chance("local activity", 0.95)
-    activity, label = number(pick(_CNAE, units.activity)), pick(labels, units.activity)
+    activity, label = number(pick(_CNAE, units.activity)), pick(LABELS, units.activity)
     rows = {
         "anio": str(year),
         "dnici": _tax_id(units, form),
@@ -101,9 +136,7 @@ def _sites(units: Units, year: int) -> Rows:
         "portalt": number(digits(np.where(on_road, 0, units.house_number))),
         "restot": floor,
         "codpost": number(postcode),
-        "tramo_asal": pick(
-            list(_BANDS.values()), np.searchsorted(list(_BANDS), units.employees, "right") - 1
-        ),
+        "tramo_asal": band(_BANDS, units.employees),
         "cnae09_ppal": activity,
         "cnae09_descrip_ppal": label,
         "cnae09_local": when(has_own_activity, activity),

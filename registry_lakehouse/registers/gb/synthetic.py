@@ -1,6 +1,7 @@
 """Companies House's basic company data."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, product
 from pathlib import Path
@@ -9,13 +10,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from registry_lakehouse.synthetic import vocabulary
-from registry_lakehouse.synthetic.abroad import Identity, told_of_home, with_ending
 from registry_lakehouse.synthetic.activities import ACTIVITIES
-from registry_lakehouse.synthetic.draws import Numbers
-from registry_lakehouse.synthetic.files import Rows, text_bytes, write_zip
-from registry_lakehouse.synthetic.order import Order
-from registry_lakehouse.synthetic.population import INSOLVENCY, Profile, Units
-from registry_lakehouse.synthetic.text import (
+from registry_lakehouse.synthetic.branches import name_ending, stated_home
+from registry_lakehouse.synthetic.columns import (
     NULL,
     Column,
     choose,
@@ -28,10 +25,17 @@ from registry_lakehouse.synthetic.text import (
     upper,
     when,
 )
+from registry_lakehouse.synthetic.draws import Numbers
+from registry_lakehouse.synthetic.files import Rows, text_bytes, write_zip
+from registry_lakehouse.synthetic.groups import Case
+from registry_lakehouse.synthetic.population import INSOLVENCY, Units
+from registry_lakehouse.synthetic.postal_areas import Area, districts, pairs
+from registry_lakehouse.synthetic.profile import Agent, Profile
+from registry_lakehouse.synthetic.towns import Town, nearest
+from registry_lakehouse.synthetic.writers import Identity, ReleaseSpec
 
-PROFILE = Profile("GB", 5_700_000)
 # The one inward code of each district that the gazetteer has in full.
-LISTED_INWARD_CODE = "1AA"
+_LISTED_INWARD_CODE = "1AA"
 _INWARD_CODES = ["".join(code) for code in product("123456789", *["ABDEFGHJLNPQRSTUWXYZ"] * 2)]
 _PADDED_HEADER = re.compile(
     r"CompanyNumber|.*AddressLine2|Prev.*CompanyName|PreviousName_2.CONDATE|ConfStmtLast.*"
@@ -66,19 +70,64 @@ _FORMS = (  # category, name ending, weight
     ("Overseas Entity", " S.A.", 0.4),
     ("Other company type", "", 0.2),
 )
+_REGIONS = pairs("ENG England, SCT Scotland, WLS Wales, NIR Northern Ireland")
 _COUNTRIES = {"CY": "CYPRUS", "FR": "FRANCE", "IE": "IRELAND", "NO": "NORWAY"}
 
 
-def write(order: Order) -> Iterator[Path]:
-    columns = order.layout.columns
+def _postal_areas(towns: list[Town]) -> Iterator[Area]:
+    hubs = towns[:400]
+    free = dict.fromkeys(map("".join, product("ABCDEFGHKLMNOPRSTUWY", "ABCDEFGHKLMNOPQRSTUVWXY")))
+    letters = []
+    for hub in hubs:
+        wished = (hub.name[0] + letter for letter in hub.name[1:].upper())
+        letters.append(next(code for code in chain(wished, free) if code in free))
+        del free[letters[-1]]
+    used: Counter[int] = Counter()
+    for town, position in zip(towns, nearest(towns, hubs), strict=True):
+        for district in districts(town, 100_000):
+            used[position] += 1
+            outward = f"{letters[position]}{min(used[position], 99)}"
+            yield Area.of(town, _REGIONS, outward)._replace(district=district)
+
+
+PROFILE = Profile(
+    country="GB",
+    production_rows=5_700_000,
+    postal_areas=_postal_areas,
+    postal_rows=lambda area: [
+        ("GB", area),
+        ("GB_full.csv", area._replace(postcode=f"{area.postcode} {_LISTED_INWARD_CODE}")),
+    ],
+    agents=(
+        Agent("London", 71, "Brassplate"),
+        Agent("London", 20, "Maildrop"),
+        Agent("Edinburgh", 5, "Pigeonhole"),
+    ),
+    agent_share=0.04,
+    fishing_towns=("Peterhead", "Fraserburgh", "Brixham"),
+    cases=(
+        Case(6, "stated country", "likely", ("IE",), states="IE"),
+        Case(7, "stated country and address", "likely", ("FR",), "", states="FR", address="home's"),
+        Case(12, "trading name", "too weak", ("NO",), " AS", states="NO", shares_name=False),
+        Case(13, "common name", "look-alike", ("FR", "FR", "FR"), " SARL", states="FR"),
+        Case(16, "another country", "look-alike", ("IE",), states="CY"),
+    ),
+)
+
+
+def write(spec: ReleaseSpec) -> Iterator[Path]:
+    columns = spec.layout.columns
     header = ",".join(f" {name}" if _PADDED_HEADER.fullmatch(name) else name for name in columns)
-    count = 3 if order.month == 1 else 1
-    for number, chunks in enumerate(order.population(PROFILE).by_name(count), 1):
-        stem = f"BasicCompanyDataAsOneFile-{order.date:%Y-%m}-01"
+    count = 3 if spec.population.month == 1 else 1
+    for number, chunks in enumerate(spec.population.by_name(count), 1):
+        stem = f"BasicCompanyDataAsOneFile-{spec.date:%Y-%m}-01"
         if count > 1:
-            stem = f"BasicCompanyData-{order.date:%Y-%m}-01-part{number}_{count}"
+            stem = f"BasicCompanyData-{spec.date:%Y-%m}-01-part{number}_{count}"
         lines = chain([f"{header}\n".encode()], (_lines(units, columns) for units in chunks))
-        yield write_zip(order.folder / f"{stem}.zip", {f"{stem}.csv": lines})
+        yield write_zip(spec.folder / f"{stem}.zip", {f"{stem}.csv": lines})
+
+
+WRITERS = {"gb_companies": write}
 
 
 def _lines(units: Units, columns: Sequence[str]) -> bytes:
@@ -102,7 +151,7 @@ def _companies(units: Units) -> Rows:
     categories, endings, weights = zip(*_FORMS, strict=True)
     form = draws.weighted("form", weights)
     roles, is_branch = units.roles, units.roles.branches()
-    form = np.where(is_branch, len(_FORMS) - 1, np.where(roles.is_cast, form % 2, form))
+    form = roles.legal_form(form, branch=len(_FORMS) - 1, company=form % 2)
     origin = roles.text(lambda case: _COUNTRIES.get(case.states or ""))
     # Already escaped for CSV, or on purpose not.
     oddity = when(units.every(700, 70), ' ""UK""', when(units.every(900, 90), " & CO, A\\B", ""))
@@ -146,9 +195,9 @@ def _companies(units: Units) -> Rows:
     charges = digits(draws.weighted("charges", (86, 8, 4, 2)))
     old_name = concat(upper(vocabulary.company_name(units.earlier_name_code(1))), " LIMITED")
     return {
-        "CompanyName": concat(upper(units.name), oddity, with_ending(units, pick(endings, form))),
+        "CompanyName": concat(upper(units.name), oddity, name_ending(units, pick(endings, form))),
         "CompanyNumber": number,
-        **_address_or_homes(units, origin),
+        **_own_or_home_address(units, origin),
         "CompanyCategory": pick(categories, form),
         "CompanyStatus": status,
         "CountryOfOrigin": when(is_branch, origin, "United Kingdom"),
@@ -181,11 +230,11 @@ def _companies(units: Units) -> Rows:
     }
 
 
-def _address_or_homes(units: Units, origin: Column) -> Rows:
-    home, is_told = told_of_home(units), units.roles.branches(lambda case: case.address)
-    told = {"AddressLine1": home.street, "PostTown": home.place, "Country": origin}
+def _own_or_home_address(units: Units, origin: Column) -> Rows:
+    home, is_stated = stated_home(units), units.roles.branches(lambda case: case.address)
+    stated = {"AddressLine1": home.street, "PostTown": home.place, "Country": origin}
     return {
-        name: when(is_told, told.get(name.removeprefix("RegAddress."), NULL), column)
+        name: when(is_stated, stated.get(name.removeprefix("RegAddress."), NULL), column)
         for name, column in _address(units).items()
     }
 
@@ -196,7 +245,7 @@ def _address(units: Units) -> Rows:
     after_number = choose(draws, "comma", {" ": 17, ", ": 2, "  ": 1})
     line = concat(digits(units.house_number), after_number, upper(units.street), kind)
     inward = pick(_INWARD_CODES, street.below("inward", len(_INWARD_CODES)))
-    inward = when(street.chance("listed", 0.2), LISTED_INWARD_CODE, inward)
+    inward = when(street.chance("listed", 0.2), _LISTED_INWARD_CODE, inward)
     outward = units.place("postcode")
     postcode = concat(outward, choose(draws, "gap", {" ": 98, "": 1, "   ": 1}), inward)
     postcode = when(draws.chance("outward only", 0.002), outward, postcode)

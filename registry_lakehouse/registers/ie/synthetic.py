@@ -1,20 +1,31 @@
 """The Companies Registration Office's company records."""
 
 from collections.abc import Iterator
-from itertools import chain, product
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pyarrow.compute as pc
 
-from registry_lakehouse.synthetic.abroad import Identity, with_ending
 from registry_lakehouse.synthetic.activities import ACTIVITIES
-from registry_lakehouse.synthetic.files import Rows, csv_lines, write_zip
-from registry_lakehouse.synthetic.order import Order
-from registry_lakehouse.synthetic.population import Profile, Units
-from registry_lakehouse.synthetic.text import choose, concat, digits, iso_dates, pick, upper, when
+from registry_lakehouse.synthetic.branches import name_ending
+from registry_lakehouse.synthetic.columns import (
+    choose,
+    concat,
+    digits,
+    iso_dates,
+    pick,
+    upper,
+    when,
+)
+from registry_lakehouse.synthetic.files import Rows, csv_file, write_zip
+from registry_lakehouse.synthetic.groups import Case
+from registry_lakehouse.synthetic.population import Units
+from registry_lakehouse.synthetic.postal_areas import Area, pairs
+from registry_lakehouse.synthetic.profile import Agent, Profile
+from registry_lakehouse.synthetic.towns import Town, nearest, nearest_seat
+from registry_lakehouse.synthetic.writers import Identity, ReleaseSpec
 
-PROFILE = Profile("IE", 830_000, keeps_dead=True)
 _NO_ADDRESS = "********NO ADDRESS DETAILS*******"
 _NACE = [f"{int(a.rev2.replace('.', ''))}.0" for a in ACTIVITIES]
 _EIRCODE_PAIRS = ["".join(pair) for pair in product("0123456789ACDEFHKNPRTVWXY", repeat=2)]
@@ -38,15 +49,53 @@ _FORMS = (  # type, name ending, weight
     ("Unknown", "", 0.3),
 )
 _EXTERNAL = 7
+_REGIONS = pairs("L Leinster, M Munster, C Connacht, U Ulster")
+# A town is put in the county of the nearest of these.
+_COUNTY_TOWNS = pairs("""
+    Carlow Carlow, Cavan Cavan, Clare Ennis, Cork Cork, Donegal Letterkenny, Dublin Dublin,
+    Galway Galway, Kerry Tralee, Kildare Naas, Kilkenny Kilkenny, Laois Portlaoise,
+    Leitrim Carrick-on-Shannon, Limerick Limerick, Longford Longford, Louth Dundalk,
+    Mayo Castlebar, Meath Navan, Monaghan Monaghan, Offaly Tullamore, Roscommon Roscommon,
+    Sligo Sligo, Tipperary Thurles, Waterford Waterford, Westmeath Athlone, Wexford Wexford,
+    Wicklow Wicklow""")
 
 
-def write(order: Order) -> Iterator[Path]:
-    columns = order.layout.columns
-    chunks = order.population(PROFILE).chunks()
-    lines = chain(
-        [f"{','.join(columns)}\n".encode()], (csv_lines(_companies(u), columns) for u in chunks)
-    )
-    yield write_zip(order.folder / "companies.csv.zip", {"companies.csv": lines})
+def _postal_areas(towns: list[Town]) -> Iterator[Area]:
+    hubs = towns[:120]
+    keys = [f"{letter}{number}" for number in range(12, 99, 9) for letter in "ACEFHKNPRTVWXY"]
+    counties = nearest_seat(towns, _COUNTY_TOWNS)
+    for town, hub, county in zip(towns, nearest(towns, hubs), counties, strict=True):
+        own = ("D02", "D01", "D04", "D08", "D6W") if hub == 0 else (keys[hub],)
+        for district, key in enumerate(own if town == hubs[hub] else own[:1]):
+            yield Area.of(town, _REGIONS, key)._replace(
+                admin2_name=county, district=district, in_gazetteer=town == hubs[hub]
+            )
+
+
+PROFILE = Profile(
+    country="IE",
+    production_rows=830_000,
+    keeps_dead=True,
+    postal_areas=_postal_areas,
+    skips_town=lambda town: town.name == "South Dublin",
+    # GeoNames' file names no counties.
+    postal_rows=lambda area: [("IE", area._replace(admin2_name=""))],
+    agents=(Agent("Dublin", 77, "Nameplate"),),
+    agent_share=0.06,
+    fishing_towns=("Killybegs", "Castletownbere"),
+    cases=(
+        Case(8, "Irish branch", "likely", ("GB",), " LIMITED"),
+        Case(18, "no branch", "look-alike", ("GB",), " LIMITED", is_branch=False),
+    ),
+)
+
+
+def write(spec: ReleaseSpec) -> Iterator[Path]:
+    lines = csv_file(map(_companies, spec.population.chunks()), spec.layout.columns)
+    yield write_zip(spec.folder / "companies.csv.zip", {"companies.csv": lines})
+
+
+WRITERS = {"ie_companies": write}
 
 
 def identity(units: Units) -> Identity:
@@ -60,8 +109,7 @@ def _companies(units: Units) -> Rows:
         range(1, 10**6)
     )
     types, endings, weights = zip(*_FORMS, strict=True)
-    form = draws.weighted("form", weights)
-    form = np.where(units.roles.branches(), _EXTERNAL, np.where(units.roles.is_cast, 0, form))
+    form = units.roles.legal_form(draws.weighted("form", weights), branch=_EXTERNAL, company=0)
     status = when(closed, choose(draws, "end", _DEAD), pick(_LIVE, units.distress))
     status = when(draws.chance("trimmed", 0.05), pc.utf8_rtrim_whitespace(status), status)
     nace = when(
@@ -75,7 +123,7 @@ def _companies(units: Units) -> Rows:
     last_return = born + (last_seen - born) // 365 * 365
     return {
         "company_num": digits(number),
-        "company_name": concat(upper(units.name), with_ending(units, pick(endings, form))),
+        "company_name": concat(upper(units.name), name_ending(units, pick(endings, form))),
         "company_status_code": digits(np.where(closed, 1158, 1151 + units.distress)),
         "company_status": status,
         "company_type_code": digits(1153 + form),

@@ -1,5 +1,6 @@
 """The e-Business Register's basic data."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -7,12 +8,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
-from registry_lakehouse.synthetic import check_digits
-from registry_lakehouse.synthetic.abroad import Identity, with_ending
-from registry_lakehouse.synthetic.files import Rows, csv_lines, write_zip
-from registry_lakehouse.synthetic.order import Order
-from registry_lakehouse.synthetic.population import Profile, Units
-from registry_lakehouse.synthetic.text import (
+from registry_lakehouse.synthetic.branches import name_ending
+from registry_lakehouse.synthetic.check_digits import weighted_sum
+from registry_lakehouse.synthetic.columns import (
+    Column,
     choose,
     concat,
     day_first_dates,
@@ -21,8 +20,11 @@ from registry_lakehouse.synthetic.text import (
     upper,
     when,
 )
+from registry_lakehouse.synthetic.draws import Numbers
+from registry_lakehouse.synthetic.files import Rows, csv_file, write_zip
+from registry_lakehouse.synthetic.population import Units
+from registry_lakehouse.synthetic.writers import Identity, ReleaseSpec
 
-PROFILE = Profile("EE", 380_000, person_share=0.07)
 _FILE = "ettevotja_rekvisiidid__lihtandmed.csv"
 _FORMS = (  # form, name ending, weight
     ("Osaühing", " OÜ", 80),
@@ -38,27 +40,33 @@ _FORMS = (  # form, name ending, weight
 _STATUS_TEXTS = ("Registrisse kantud", "Likvideerimisel", "Pankrotis", "Registrisse kantud")
 
 
-def write(order: Order) -> Iterator[Path]:
-    columns = order.layout.columns
-    (chunks,) = order.population(PROFILE).by_name()
-    header = f"{';'.join(columns)}\r\n".encode("utf-8-sig")
-    lines = chain([header], (csv_lines(_companies(u), columns, ";", "\r\n") for u in chunks))
-    yield write_zip(order.folder / f"{_FILE}.zip", {_FILE: lines})
+def write(spec: ReleaseSpec) -> Iterator[Path]:
+    (chunks,) = spec.population.by_name()
+    lines = chain([BOM_UTF8], csv_file(map(_companies, chunks), spec.layout.columns, ";", "\r\n"))
+    yield write_zip(spec.folder / f"{_FILE}.zip", {_FILE: lines})
 
 
 def identity(units: Units) -> Identity:
     return Identity(_companies(units)["ariregistri_kood"])
 
 
+def registry_code(units: Units, error: Numbers | int = 0) -> Column:
+    """`error` is added to the check digit."""
+    body = units.serial(range(1_000_000, 2_000_000))
+    first = weighted_sum(body, range(1, 8)) % 11
+    check = np.where(first < 10, first, weighted_sum(body, range(3, 10)) % 11)
+    return digits(body * 10 + (check + error) % 10)
+
+
 def _companies(units: Units) -> Rows:
     draws, person = units.draws, units.is_person
-    body = units.serial(range(1_000_000, 2_000_000))
-    code = digits(body * 10 + (check_digits.estonian(body) + units.every(3000, 130)) % 10)
+    code = registry_code(units, error=units.every(3000, 130))
     vat = units.serial(range(10_000_000, 11_000_000))
     forms, endings, weights = zip(*_FORMS, strict=True)
-    form = draws.weighted("form", weights)
-    form = np.where(units.roles.branches(), len(_FORMS) - 1, np.where(units.roles.is_cast, 0, form))
-    ending = with_ending(units, pick(endings, form), endings[-1])
+    form = units.roles.legal_form(
+        draws.weighted("form", weights), branch=len(_FORMS) - 1, company=0
+    )
+    ending = name_ending(units, pick(endings, form), endings[-1])
     oddity = when(units.every(800, 80), ' "Ü; Õ"', "")
     return {
         "nimi": concat(units.name, when(person, "", concat(oddity, ending))),
@@ -66,7 +74,7 @@ def _companies(units: Units) -> Rows:
         "ettevotja_oiguslik_vorm": when(person, "Füüsilisest isikust ettevõtja", pick(forms, form)),
         "kmkr_nr": when(
             draws.chance("vat", 0.3),
-            concat("EE", digits(vat * 10 + check_digits.estonian_vat(vat))),
+            concat("EE", digits(vat * 10 + -weighted_sum(vat, (3, 7, 1, 3, 7, 1, 3, 7)) % 10)),
         ),
         "ettevotja_staatus": pick(list("RLNR"), units.distress),
         "ettevotja_staatus_tekstina": pick(_STATUS_TEXTS, units.distress),

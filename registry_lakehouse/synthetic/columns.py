@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -40,6 +41,11 @@ def pick(values: Sequence[Any] | Column, positions: Numbers) -> Column:
 
 def choose(draws: Draws, purpose: str, weights: Mapping[Any, float]) -> Column:
     return pick(list(weights), draws.weighted(purpose, list(weights.values())))
+
+
+def band(names: Mapping[int, str], numbers: Numbers) -> Column:
+    """The name of each number's band. `names` is keyed by lower bound, ascending."""
+    return pick(list(names.values()), np.searchsorted(list(names), numbers, "right") - 1)
 
 
 def digits(numbers: Numbers, width: int = 0) -> Column:

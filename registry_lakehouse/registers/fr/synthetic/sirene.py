@@ -4,26 +4,21 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import cache
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from registry_lakehouse.registers.fr.synthetic_grids import project
+from registry_lakehouse.registers.fr.synthetic.grids import project
 from registry_lakehouse.synthetic import vocabulary
-from registry_lakehouse.synthetic.abroad import Identity, told_of_home, with_ending
 from registry_lakehouse.synthetic.activities import ACTIVITIES
+from registry_lakehouse.synthetic.branches import name_ending, stated_home
 from registry_lakehouse.synthetic.check_digits import luhn
-from registry_lakehouse.synthetic.draws import Numbers
-from registry_lakehouse.synthetic.files import Rows, csv_lines, write_parquet, write_zip
-from registry_lakehouse.synthetic.order import Order
-from registry_lakehouse.synthetic.places import Places
-from registry_lakehouse.synthetic.population import CHUNK_ROWS, Profile, Units
-from registry_lakehouse.synthetic.text import (
+from registry_lakehouse.synthetic.columns import (
     NULL,
     Column,
+    band,
     choose,
     concat,
     dates,
@@ -33,8 +28,12 @@ from registry_lakehouse.synthetic.text import (
     upper,
     when,
 )
+from registry_lakehouse.synthetic.draws import Numbers
+from registry_lakehouse.synthetic.files import Rows, csv_file, write_parquet, write_zip
+from registry_lakehouse.synthetic.places import Places
+from registry_lakehouse.synthetic.population import CHUNK_ROWS, Units
+from registry_lakehouse.synthetic.writers import Identity, ReleaseSpec
 
-PROFILE = Profile("FR", 44_300_000, keeps_dead=True, person_share=0.5, sites_per_hundred_owners=147)
 _SIRENS = range(1_000_000, 100_000_000)
 _LA_POSTE = 356_000_000
 _YEAR_1900, _YEAR_8 = -25_567, -716_500
@@ -53,42 +52,42 @@ _CODES = pa.array(
 )
 _BANDS = {0: "00", 1: "01", 3: "02", 6: "03", 10: "11", 20: "12", 50: "21", 100: "22", 200: "31"}
 _BANDS |= {250: "32", 500: "41", 1000: "42", 2000: "51", 5000: "52", 10_000: "53"}
+_MOSTLY_DISTINCT = ("sire", "coordonnee", "identifiant", "dateDernier", "libelleVoie")
 _STREET_TYPES = ("RUE", "AVENUE", "CHEMIN", "ROUTE", "BOULEVARD", "PLACE", "ALLEE", "IMPASSE")
 _SHORT_STREET_TYPES = ("RUE", "AV", "CHE", "RTE", "BD", "PL", "ALL", "IMP")
 _CATEGORIES = {5499: 30, 5710: 26, 6540: 20, 9220: 14, 5599: 2, 5202: 2, 7210: 2, 6317: 1, 3220: 1}
 
 
-def write_establishments(order: Order) -> Iterator[Path]:
-    chunks = (_establishments(units, order.date) for units in order.population(PROFILE).chunks())
-    yield _write(order, "StockEtablissement_utf8", chunks)
+def write_establishments(spec: ReleaseSpec) -> Iterator[Path]:
+    chunks = (_establishments(units, spec.date) for units in spec.population.chunks())
+    yield _write(spec, "StockEtablissement_utf8", chunks)
 
 
-def write_legal_units(order: Order) -> Iterator[Path]:
-    population = order.population(PROFILE)
+def write_legal_units(spec: ReleaseSpec) -> Iterator[Path]:
+    population = spec.population
 
     def chunks() -> Iterator[Rows]:
         for start in range(0, population.size, CHUNK_ROWS):
             sites = Units(population, np.arange(start, min(start + CHUNK_ROWS, population.size)))
             # A few sites' owners are missing from the file.
             listed = (sites.index == sites.head_office) & (sites.owner % 1500 != 77)
-            yield _legal_units(Units(population, sites.index[listed]), order.date)
+            yield _legal_units(Units(population, sites.index[listed]), spec.date)
 
-    yield _write(order, "StockUniteLegale_utf8", chunks())
+    yield _write(spec, "StockUniteLegale_utf8", chunks())
 
 
-def _write(order: Order, stem: str, chunks: Iterable[Rows]) -> Path:
-    columns = list(order.layout.columns)
-    if not _NAF25_PREVIEW <= order.date < _NAF25_TAKES_OVER:
+def _write(spec: ReleaseSpec, stem: str, chunks: Iterable[Rows]) -> Path:
+    columns = list(spec.layout.columns)
+    if not _NAF25_PREVIEW <= spec.date < _NAF25_TAKES_OVER:
         columns = [name for name in columns if "NAF25" not in name]
-    if order.date < _WIDER_LAYOUT:
-        oldest_lacks = max(order.layout.variants.values(), key=len)
+    if spec.date < _WIDER_LAYOUT:
+        oldest_lacks = max(spec.layout.variants.values(), key=len)
         columns = [name for name in columns if name not in oldest_lacks]
-    if order.french_format == "csv":
-        header = f"{','.join(columns)}\n".encode()
-        lines = chain([header], (csv_lines(rows, columns) for rows in chunks))
-        return write_zip(order.folder / f"{stem}.zip", {f"{stem}.csv": lines})
-    schema = pa.schema([(name, _parquet_type(name, order.date)) for name in columns])
-    return write_parquet(order.folder / f"{stem}.parquet", schema, chunks)
+    if not spec.parquet:
+        return write_zip(spec.folder / f"{stem}.zip", {f"{stem}.csv": csv_file(chunks, columns)})
+    schema = pa.schema([(name, _parquet_type(name, spec.date)) for name in columns])
+    repetitive = [name for name in columns if not name.startswith(_MOSTLY_DISTINCT)]
+    return write_parquet(spec.folder / f"{stem}.parquet", schema, chunks, repetitive)
 
 
 def _parquet_type(column: str, released: date) -> pa.DataType:
@@ -130,14 +129,15 @@ def _has_opted_out(units: Units) -> Numbers:
     return units.owner_draws.uniform("opt-out") < np.where(units.is_person, 0.08, 0.002)
 
 
-def _shared(units: Units, born: Numbers, died: Numbers, released: date, suffix: str) -> Rows:
+def _common_columns(
+    units: Units, born: Numbers, died: Numbers, released: date, suffix: str
+) -> Rows:
     """The columns that both files have, told apart by their suffix."""
     draws, today, month = units.draws, units.population.today, units.population.month
     closed = died < today
     scheme = np.searchsorted(_SCHEME_ENDS, np.minimum(died, today), side="right")
     code = pick(_CODES, scheme * len(ACTIVITIES) + units.activity)
     counted = ~closed & ((units.employees > 0) | draws.chance("counted", 0.1))
-    band = pick(list(_BANDS.values()), np.searchsorted(list(_BANDS), units.employees, "right") - 1)
     # Unknowns change their spelling between releases, and INSEE rewrites rows without cause.
     undated = draws.chance("undated", 0.01)
     spelled_out = released.month % 2 == 0
@@ -150,7 +150,9 @@ def _shared(units: Units, born: Numbers, died: Numbers, released: date, suffix: 
     columns = {
         "statutDiffusion": when(_has_opted_out(units), "P", "O"),
         "dateCreation": when(~undated | spelled_out, dates(created)),
-        "trancheEffectifs": when(counted, band, "NN" if spelled_out else None),
+        "trancheEffectifs": when(
+            counted, band(_BANDS, units.employees), "NN" if spelled_out else None
+        ),
         "anneeEffectifs": when(counted, released.year - 2),
         "dateDernierTraitement": pa.array(seconds * 1_000_000, pa.timestamp("us")),
         "nombrePeriodes": pa.array(1 + closed + draws.below("periods", 3) + rewrites),
@@ -185,28 +187,28 @@ def _establishments(units: Units, released: date) -> Rows:
         "libelleCommuneEtrangerEtablissement": when(abroad, "BRUXELLES"),
         "codePaysEtrangerEtablissement": when(abroad, "99131"),
         "libellePaysEtrangerEtablissement": when(abroad, "BELGIQUE"),
-        **_shared(units, units.born, units.died, released, "Etablissement"),
+        **_common_columns(units, units.born, units.died, released, "Etablissement"),
         **{name: when(opted_out, "[ND]", column) for name, column in personal.items()},
     }
-    return {**rows, **_in_the_uk(units, rows, personal)}
+    return {**rows, **_branch_addresses(units, rows, personal)}
 
 
-def _in_the_uk(units: Units, rows: Rows, address: Iterable[str]) -> Rows:
+def _branch_addresses(units: Units, rows: Rows, address: Iterable[str]) -> Rows:
     """The planted branches' sites, which are at their homes' addresses."""
-    is_told = units.roles.branches(lambda case: case.address)
-    if not is_told.any():
+    is_stated = units.roles.branches(lambda case: case.address)
+    if not is_stated.any():
         return {}
-    home = told_of_home(units)
-    told = dict.fromkeys(
+    home = stated_home(units)
+    stated = dict.fromkeys(
         [*address, "libelleCommuneEtablissement", "codeCommuneEtablissement"], NULL
     )
-    told |= {
+    stated |= {
         "libelleVoieEtablissement": home.street,
         "libelleCommuneEtrangerEtablissement": home.place,
         "codePaysEtrangerEtablissement": "99132",
         "libellePaysEtrangerEtablissement": "ROYAUME-UNI",
     }
-    return {name: when(is_told, column, rows[name]) for name, column in told.items()}
+    return {name: when(is_stated, column, rows[name]) for name, column in stated.items()}
 
 
 def _sign(units: Units, has_one: Numbers) -> Column:
@@ -264,8 +266,8 @@ def _legal_units(heads: Units, released: date) -> Rows:
     died = np.where(has_second, np.maximum(heads.died, second.died), heads.died)
     siren, person, code = _siren(heads), heads.is_person, heads.name_code
     closed, opted_out = died < heads.population.today, _has_opted_out(heads)
-    name = concat(upper(vocabulary.company_name(code)), with_ending(heads, ""))
-    category = when(heads.roles.is_cast, 5499, choose(heads.draws, "form", _CATEGORIES))
+    name = concat(upper(vocabulary.company_name(code)), name_ending(heads, ""))
+    category = when(heads.roles.is_planted, 5499, choose(heads.draws, "form", _CATEGORIES))
     category = when(heads.roles.branches(), 3220, category)
     given_name = when(person, when(opted_out, "[ND]", vocabulary.given_name(code)))
     return {
@@ -282,7 +284,7 @@ def _legal_units(heads: Units, released: date) -> Rows:
         "categorieJuridiqueUniteLegale": when(person, 1000, category),
         "nicSiegeUniteLegale": digits(_nic(heads, siren), 5),
         "economieSocialeSolidaireUniteLegale": when(~person, "N"),
-        **_shared(heads, born, died, released, "UniteLegale"),
+        **_common_columns(heads, born, died, released, "UniteLegale"),
     }
 
 

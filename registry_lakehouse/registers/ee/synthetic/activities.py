@@ -7,23 +7,21 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
-from registry_lakehouse.registers.ee.synthetic import PROFILE
-from registry_lakehouse.synthetic import check_digits, vocabulary
-from registry_lakehouse.synthetic.activities import ACTIVITIES
-from registry_lakehouse.synthetic.draws import Numbers
-from registry_lakehouse.synthetic.files import json_array, write_zip
-from registry_lakehouse.synthetic.order import Order
-from registry_lakehouse.synthetic.planted import PERSON_MARKER
-from registry_lakehouse.synthetic.population import Units
-from registry_lakehouse.synthetic.text import (
+from registry_lakehouse.registers.ee.synthetic.companies import registry_code
+from registry_lakehouse.synthetic.activities import ACTIVITIES, LABELS
+from registry_lakehouse.synthetic.columns import (
     Column,
     concat,
     day_first_dates,
-    digits,
     join,
     pick,
     when,
 )
+from registry_lakehouse.synthetic.draws import Numbers
+from registry_lakehouse.synthetic.files import json_array, write_zip
+from registry_lakehouse.synthetic.planted import PERSON_MARKER
+from registry_lakehouse.synthetic.population import Units
+from registry_lakehouse.synthetic.writers import ReleaseSpec
 
 _FILE = "ettevotja_rekvisiidid__yldandmed.json"
 _EMTAK_2025_FROM = date(2025, 1, 1)
@@ -34,15 +32,13 @@ _EMTAK_CODES = [code.replace(".", "") + "1" * (len(code) == 5) for code in _NACE
 _WHOLE = 2
 
 
-def write(order: Order) -> Iterator[Path]:
-    records = (_companies(units, order.date) for units in order.population(PROFILE).chunks(16_384))
-    yield write_zip(order.folder / f"{_FILE}.zip", {_FILE: json_array(records)})
+def write(spec: ReleaseSpec) -> Iterator[Path]:
+    records = (_companies(units, spec.date) for units in spec.population.chunks(16_384))
+    yield write_zip(spec.folder / f"{_FILE}.zip", {_FILE: json_array(records)})
 
 
 def _companies(units: Units, released: date) -> Column:
     draws = units.draws
-    body = units.serial(range(1_000_000, 2_000_000))
-    code = digits(body * 10 + check_digits.estonian(body))
     is_recoded = draws.chance("recoded", 0.8) & (released >= _EMTAK_2025_FROM)
     depth = draws.weighted("code depth", (1, 2, 97))
     other = draws.below("other activity", len(ACTIVITIES))
@@ -57,11 +53,10 @@ def _companies(units: Units, released: date) -> Column:
         _activity(units.activity, is_recoded, depth, "true", since, "null"),
     )
     mailbox = when(units.is_person, PERSON_MARKER, "info")
-    domain = pc.utf8_lower(vocabulary.word(units.name_code % vocabulary.WORDS))
     return concat(
-        *('{"ariregistri_kood":', code, ',"nimi":"', units.name, '","yldandmed":{'),
+        *('{"ariregistri_kood":', registry_code(units), ',"nimi":"', units.name, '","yldandmed":{'),
         *('"esmaregistreerimise_kpv":"', since, '","sidevahendid":[{"liik":"EMAIL","sisu":"'),
-        *(mailbox, "@", domain, '.example"}],"teatatud_tegevusalad":['),
+        *(mailbox, "@", pc.utf8_lower(units.domain), '"}],"teatatud_tegevusalad":['),
         when(draws.chance("no activity", 0.03), "", activities),
         "]}}",
     )
@@ -73,7 +68,7 @@ def _activity(
     position = (activity * 2 + is_recoded) * 3 + depth
     return concat(
         *('{"emtak_kood":"', pick(_EMTAK_CODES, position)),
-        *('","emtak_tekstina":"', pick([a.label for a in ACTIVITIES], activity)),
+        *('","emtak_tekstina":"', pick(LABELS, activity)),
         *('","emtak_versioon":', when(is_recoded, "3", "2")),
         *(',"nace_kood":"', pick(_NACE_CODES, position)),
         *(f'","on_pohitegevusala":{is_main},"algus_kpv":"', start, '","lopp_kpv":', end, "}"),
