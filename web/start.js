@@ -9,10 +9,10 @@ function loadStyles(href) {
 try {
   const pointer = await (await fetch("current.json", { cache: "no-cache" })).json();
   const release = new URL(`${pointer.release}/`, location.href);
-  const styles = ["leaflet/leaflet.css", "app/page.css", "app/charts.css", "app/map/map.css"];
+  const styles = ["libraries/leaflet/leaflet", "app/page", "app/charts", "app/map/map"];
   const [app] = await Promise.all([
     import(new URL("app/main.js", release)),
-    ...styles.map((path) => loadStyles(new URL(path, release))),
+    ...styles.map((path) => loadStyles(new URL(`${path}.css`, release))),
   ]);
   await app.start();
 } catch (error) {

@@ -1,11 +1,9 @@
-"""The site's own files: `web/`, and Leaflet from its installed package."""
+"""The site's own files: `web/` and its JavaScript libraries."""
 
 import html
 import re
-from importlib.metadata import distribution
-from pathlib import Path
 
-from registry_lakehouse.bundled import bundled_folder
+from registry_lakehouse.bundled import bundled_folder, site_libraries
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.publish.target import FRONT, INDEX, POINTER
 from registry_lakehouse.settings import ENV_PREFIX, Settings
@@ -20,15 +18,10 @@ def front_files(settings: Settings) -> dict[str, bytes]:
 
 
 def app_files() -> dict[str, bytes]:
-    """They are part of each release, so that a page never meets data of another version."""
+    """The scripts and styles, which each release holds so that they always match its data."""
     web = bundled_folder("web")
     own = (path for kind in ("js", "css") for path in web.glob(f"app/**/*.{kind}"))
-    files = {path.relative_to(web).as_posix(): path.read_bytes() for path in own}
-    leaflet = distribution("XStatic-Leaflet")
-    for name in ("leaflet.js", "leaflet.css"):
-        installed = leaflet.locate_file(f"xstatic/pkg/leaflet/data/{name}")
-        files[f"leaflet/{name}"] = Path(str(installed)).read_bytes()
-    return files
+    return {path.relative_to(web).as_posix(): path.read_bytes() for path in own} | site_libraries()
 
 
 def _allowed_tiles(settings: Settings) -> str:

@@ -70,3 +70,22 @@ def cells(page, caption):
     rows = page.locator(f'.scroller[aria-label="{caption}"] tbody tr')
     rows.first.wait_for(state="attached")
     return rows.evaluate_all("rows => rows.map(row => [...row.cells].map(c => c.textContent))")
+
+
+def chart_text(within):
+    """The lines of text in the first chart, from the top, each read from the left."""
+    return within.locator(".plot svg").first.evaluate("""svg => {
+        const at = text => text.transform.baseVal[0].matrix;
+        const texts = [...svg.querySelectorAll("text")];
+        texts.sort((a, b) => at(a).f - at(b).f || at(a).e - at(b).e);
+        const lines = Map.groupBy(texts, text => at(text).f).values();
+        return [...lines].map(line => line.map(text => text.textContent).join(" "));
+    }""")
+
+
+def tip_at(mark):
+    """The text of the tip that pointing at a chart's mark shows."""
+    mark.hover(force=True)
+    tip = mark.page.locator("[aria-label=tip] text")
+    # Plot starts each line with a space of no width.
+    return " ".join(tip.text_content().replace("\u200b", " ").split())

@@ -6,26 +6,36 @@ from playwright.sync_api import sync_playwright
 
 from registry_lakehouse_tests.publish.browsing import PATIENCE_MS, settled
 
+_FLAGS = [
+    # Chromium looks up its maker's update, account and autofill hosts unasked.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    # Without a graphics card it would emulate one.
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+]
+
 
 @pytest.fixture(scope="module")
-def browser():
+def window():
+    """Tests share it and its cache, since a new window costs more than most of them do."""
     chromium = shutil.which("chromium")
     assert chromium, "install Chromium, as `chromium` on the PATH"
     with sync_playwright() as playwright:
-        # Chromium looks up its maker's update, account and autofill hosts unasked.
-        only_local = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
-        launched = playwright.chromium.launch(executable_path=chromium, args=[only_local])
-        yield launched
-        launched.close()
+        browser = playwright.chromium.launch(executable_path=chromium, args=_FLAGS)
+        context = browser.new_context()
+        # The window closes with its last tab.
+        context.new_page()
+        yield context
+        browser.close()
 
 
 @pytest.fixture
-def visit(browser, site):
+def visit(window, site):
     """Opens the module's `site`. No page may ask another origin, or log a fault unless told to."""
     pages = []
 
     def open_page(query="", address=site, lost=None, **options):
-        page = browser.new_page(**options)
+        page = window.browser.new_page(**options) if options else window.new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.requested, page.faults, page.origins = [], [], {urlsplit(address).netloc}
         pages.append(page)
@@ -40,6 +50,7 @@ def visit(browser, site):
 
     yield open_page
     for page in pages:
-        page.context.close()
+        page.close()
+    for page in pages:
         assert page.faults == []
         assert {urlsplit(url).netloc for url in page.requested} == page.origins

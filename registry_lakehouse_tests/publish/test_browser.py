@@ -13,6 +13,7 @@ from registry_lakehouse_tests.publish.browsing import (
     PHONE,
     card,
     cells,
+    chart_text,
     download,
     go_to,
     leaders,
@@ -20,6 +21,7 @@ from registry_lakehouse_tests.publish.browsing import (
     served,
     settled,
     state,
+    tip_at,
 )
 from registry_lakehouse_tests.publish.gold import HOSTILE, add_month, publish, three_countries, town
 
@@ -39,13 +41,17 @@ def site(tmp_path_factory):
         yield address
 
 
-def test_the_first_view_is_a_labelled_map_that_fetches_no_names(visit):
+def test_the_first_view_is_a_labelled_map_that_fetches_no_names_and_no_charts(visit):
     page = visit()
     assert leaders(page)[:4] == ["Dublin", "Tallinn", "Tromsø", "Killybegs"]
     assert painted(page) > 1000
     expect(page.get_by_text("Synthetic data: these companies do not exist")).to_be_visible()
     expect(page.locator("footer")).to_contain_text("Newest: 3 February 2026")
     assert not [url for url in page.requested if "towns.json" in url or "2026-01" in url]
+    assert {url.split("/")[-2] for url in page.requested if "/libraries/" in url} == {"leaflet"}
+    for library, holder in (("Leaflet", "Agafonkin"), ("Plot", "Observable"), ("D3", "Bostock")):
+        licence = page.request.get(page.get_by_role("link", name=library).get_attribute("href"))
+        assert holder in licence.text() and licence.headers["content-type"].startswith("text/plain")
 
 
 def test_the_filters_live_in_the_address(visit):
@@ -78,12 +84,15 @@ def test_an_older_month_shows_its_own_figures(visit):
 def test_monthly_changes_are_charted(visit):
     ireland = card(visit("view=changes"), "Ireland")
     expect(ireland).to_contain_text("From 3 January 2026 to 3 February 2026")
-    expect(ireland.locator("svg g")).to_have_text(["Appeared185", "Status changed10", "Left<5"])
+    assert chart_text(ireland) == ["Appeared 185", "Status changed 10", "Left <5"]
+    expect(ireland.get_by_role("img")).to_have_accessible_name(re.compile("^From 3 January"))
+    widths = [float(bar.get_attribute("width")) for bar in ireland.locator("svg rect").all()]
+    assert [width / widths[0] for width in widths] == pytest.approx([1, 10 / 185])
 
 
 def test_links_are_charted_by_home_country(visit):
     page = visit("view=links")
-    expect(card(page, "Norway").locator("svg g")).to_have_text(["Ireland25", "Estonia<5"])
+    assert chart_text(card(page, "Norway")) == ["Ireland 25", "Estonia <5"]
     expect(card(page, "Estonia")).to_contain_text("No branch here could be linked")
     expect(card(page, "Ireland")).to_contain_text("has not been compared")
 
@@ -129,7 +138,7 @@ def test_a_dot_tells_its_town_and_opens_it(visit):
 def test_every_view_has_a_chart_and_fits_a_phone(visit):
     page = visit(viewport=PHONE, has_touch=True, is_mobile=True)
     for view in VIEWS[1:]:
-        expect(go_to(page, view).locator(".plot svg :is(rect, polyline)").first).to_be_attached()
+        expect(go_to(page, view).locator(".plot svg :is(rect, circle)").first).to_be_attached()
         for summary in page.locator("summary").all():
             summary.evaluate("summary => summary.click()")
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], view
@@ -143,9 +152,11 @@ def test_every_view_has_a_chart_and_fits_a_phone(visit):
 def test_an_unknown_is_never_shown_as_zero(visit):
     page = visit("view=distress")
     estonia = card(page, "Estonia")
-    expect(estonia.locator("svg g")).to_have_text(
-        ["In liquidation2.4% (10 of 425)", "Insolvent0% (0 of 425)", f"Facing strike-off{UNKNOWN}"]
-    )
+    assert chart_text(estonia) == [
+        "In liquidation 2.4% (10 of 425)",
+        "Insolvent 0% (0 of 425)",
+        f"Facing strike-off {UNKNOWN}",
+    ]
     expect(estonia).to_contain_text("Partly covered")
     expect(card(go_to(page, "demography"), "Estonia")).to_contain_text(f"Deaths: {UNKNOWN}")
     expect(card(go_to(page, "survival"), "Estonia")).to_contain_text(
@@ -161,8 +172,9 @@ def test_a_year_that_nobody_watched_is_not_counted_and_a_lacking_split_is_named(
     ireland = card(page, "Ireland")
     expect(ireland).to_contain_text("In 2025, 120 companies were registered and 0 closed.")
     expect(card(page, "Estonia")).to_contain_text("40 companies were registered, not counting")
-    tip = "2024\nBirths: 105\nDeaths: 40\nLeft the file: not counted"
-    expect(ireland.locator("[data-tip]").first).to_have_attribute("data-tip", tip)
+    tip = "2024 Births: 105 Deaths: 40 Left the file: not counted"
+    assert tip_at(ireland.locator("svg rect").first) == tip
+    expect(ireland.locator("[aria-label=dot] circle")).to_have_count(2)
     page.get_by_label("Section", exact=True).select_option("G")
     expect(card(page, "Estonia")).to_contain_text("There is no split by section")
 
@@ -179,6 +191,7 @@ def test_register_text_stays_text_on_the_page_and_in_downloads(visit):
     assert page.locator("main img").count() == 0
 
     expect(go_to(page, "hotspots").locator("td").first).to_have_text(HOSTILE)
+    assert tip_at(page.locator(".plot rect")) == f"{HOSTILE}, Dublin 75"
     name, (row,) = download(page, page.get_by_role("button", name="Download CSV"))
     assert name == "synthetic-address_hotspots-IE-2026-02.csv"
     assert (row["address"], row["active_companies"]) == (f"'{HOSTILE}", "75")
@@ -367,11 +380,15 @@ def test_tables_show_words_and_downloads_keep_the_codes(visit):
     assert rows[-1]["change"] == "status_changed"
 
 
-def test_jobs_by_company_say_that_public_bodies_are_left_out(visit):
+def test_jobs_by_company_say_that_public_bodies_are_left_out_and_so_does_their_download(visit):
     left_out = "Jobs at public bodies are not known, and are left out."
     norway = card(visit("view=employment&country=NO"), "Norway")
     expect(norway.locator(".finding")).to_contain_text(f"with a known headcount. {left_out}")
     expect(norway.locator(".coverage")).to_contain_text("Partly covered")
-    expect(card(visit("view=employment&country=NO&section=P"), "Norway")).to_contain_text(
+    _, rows = download(norway.page, norway.get_by_label("Download CSV"))
+    (note,) = {row["note"] for row in rows}
+    assert note.startswith(left_out) and "at its registered address" in note
+    norway.page.get_by_label("Section", exact=True).select_option("P")
+    expect(norway).to_contain_text(
         f"Not known: fewer than 5 companies have a known headcount. {left_out}"
     )

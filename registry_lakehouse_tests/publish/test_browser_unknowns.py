@@ -95,7 +95,8 @@ def test_a_citys_dot_lies_on_its_villages(visit):
 
 
 def test_every_countrys_age_follows_the_readers_clock(visit):
-    page = visit()
+    # An option gives the page a window of its own, and so its own clock.
+    page = visit(timezone_id="UTC")
 
     def statuses(today):
         page.clock.set_fixed_time(dt.datetime.fromisoformat(f"{today}T12:00Z"))

@@ -10,13 +10,18 @@ function field(value) {
   return `"${inert.replaceAll('"', '""')}"`;
 }
 
-export function downloadCsv(name, columns, rows) {
+/** A file is read without its page, so it carries what the page says that the figures lack. */
+const noteOf = ({ coverage, reason }, remark) =>
+  [remark, coverage === "partly" && reason].filter(Boolean).join(" ");
+
+export function downloadCsv(name, columns, rows, remark) {
   const lines = [
-    ["country_code", ...columns, ...SOURCE],
+    ["country_code", ...columns, ...SOURCE, "note"],
     ...rows.map(({ source, ...row }) => [
       source.country_code,
       ...columns.map((column) => row[column]),
       ...SOURCE.map((column) => source[column]),
+      noteOf(source, remark),
     ]),
   ];
   // Excel needs the byte order mark to read UTF-8.

@@ -1,20 +1,13 @@
-// Elements are only ever built here. A string among the children becomes a text node.
+// Builds elements. A string among the children becomes a text node.
 
-function fill(element, attributes, children) {
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name.slice(2), value);
     else if (value === true) element.setAttribute(name, "");
     else if (value !== false && value != null) element.setAttribute(name, value);
   }
   return replace(element, children);
-}
-
-export function h(tag, attributes = {}, ...children) {
-  return fill(document.createElement(tag), attributes, children);
-}
-
-export function svg(tag, attributes = {}, ...children) {
-  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
 /** A control that is built afresh keeps the focus, if it has an id. */
@@ -27,3 +20,10 @@ export function replace(element, ...children) {
 
 export const note = (...text) => h("p", { class: "note" }, ...text);
 export const empty = (...text) => h("p", { class: "empty" }, ...text);
+
+export const legend = (series) =>
+  h(
+    "ul",
+    { class: "legend" },
+    series.map(({ title, style }) => h("li", {}, h("span", { class: `key ${style}` }), title)),
+  );

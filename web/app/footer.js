@@ -1,3 +1,4 @@
+import { urlOf } from "./data.js";
 import { h } from "./dom.js";
 import { dated } from "./format.js";
 
@@ -6,6 +7,8 @@ function credit({ licence }, ...more) {
   const link = h("a", { href, rel: "noreferrer" }, licence.name);
   return h("li", {}, `${licence.credit}, `, link, ...more);
 }
+
+const library = (folder, name) => h("a", { href: urlOf(`libraries/${folder}/LICENSE.txt`) }, name);
 
 export function footer(catalog) {
   const { rounding } = catalog;
@@ -43,7 +46,13 @@ export function footer(catalog) {
         {},
         registers,
         catalog.references.map((reference) => credit(reference)),
-        h("li", {}, `${catalog.outlines_credit}. Map: Leaflet`),
+        h("li", {}, catalog.outlines_credit),
+        h(
+          "li",
+          {},
+          ["Map: ", library("leaflet", "Leaflet")],
+          [". Charts: ", library("plot", "Observable Plot"), " and ", library("d3", "D3")],
+        ),
       ),
     ),
   );

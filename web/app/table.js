@@ -56,7 +56,7 @@ export function table(columns, rows, caption, unit) {
 }
 
 /** The figures behind a chart: folded away, and as a download. */
-export function dataTable({ name, caption, columns, rows, unit = rows[0]?.source.unit }) {
+export function dataTable({ name, caption, columns, rows, remark, unit = rows[0]?.source.unit }) {
   if (!rows.length) return null;
   const ontoggle = ({ target }) => (target.open ? opened.add(caption) : opened.delete(caption));
   const summary = { id: `table-${encodeURIComponent(caption)}` };
@@ -69,14 +69,14 @@ export function dataTable({ name, caption, columns, rows, unit = rows[0]?.source
       h("summary", summary, "Table", h("span", { class: "unseen" }, `: ${caption}`)),
       table(columns, rows, caption, unit),
     ),
-    downloadButton({ name, caption, columns, rows, unit }),
+    downloadButton({ name, caption, columns, rows, remark, unit }),
   );
 }
 
-export function downloadButton({ name, caption, columns, rows, unit }) {
+export function downloadButton({ name, caption, columns, rows, remark, unit }) {
   const names = columns.map((column) => column.name);
   const withUnit = (row) => (unit ? { ...row, source: { ...row.source, unit } } : row);
-  const onclick = () => downloadCsv(name, names, rows.map(withUnit));
+  const onclick = () => downloadCsv(name, names, rows.map(withUnit), remark);
   const attributes = { class: "quiet", "aria-label": `Download CSV: ${caption}`, onclick };
   return h("button", attributes, "Download CSV");
 }

@@ -1,6 +1,6 @@
 // The map under the dots, and where it looks.
 
-import "../../leaflet/leaflet.js";
+import "../../libraries/leaflet/leaflet.js";
 import { h } from "../dom.js";
 import { remember } from "../state.js";
 import { colour } from "./dots.js";

@@ -1,11 +1,11 @@
 // One town.
 
-import { bars } from "../charts/bars.js";
 import { load, rowsOf } from "../data.js";
 import { h, note } from "../dom.js";
 import * as format from "../format.js";
 import { holdsBothRevisions } from "../industries.js";
 import { dataTable, figure, label } from "../table.js";
+import { watched } from "../waiting.js";
 import { whereabouts } from "./search.js";
 
 const { count, isNumber, largestFirst, times } = format;
@@ -21,7 +21,9 @@ const COLUMNS = [
 async function industries(catalog, town) {
   const { folder, month } = town.edition;
   const file = Math.floor(town.place / catalog.towns_a_profile_file);
-  const [hubs, profiles] = await Promise.all([
+  const [{ bars }, hubs, profiles] = await Promise.all([
+    // Not at the top, so that the first view does without Plot.
+    watched(import("../charts.js")),
     load(`${folder}/industry_hubs.json`),
     load(`${folder}/profiles/${file}.json`),
   ]);

@@ -1,7 +1,6 @@
 // What the map's controls choose, and how a town's figures then look and read.
 
-import { legend } from "../charts/frame.js";
-import { h } from "../dom.js";
+import { h, legend } from "../dom.js";
 import { count, industryName, isNumber, size, times } from "../format.js";
 
 const QUOTIENTS = [

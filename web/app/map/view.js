@@ -1,4 +1,3 @@
-import { showTip } from "../charts/frame.js";
 import { industryOptions, select, toggle } from "../controls.js";
 import { editionOf, load } from "../data.js";
 import { h, note, replace } from "../dom.js";
@@ -9,6 +8,7 @@ import { townPanel } from "./panel.js";
 import { ranking } from "./ranking.js";
 import { townSearch } from "./search.js";
 import { choiceOf, describe, dotsOf, key } from "./symbols.js";
+import { showTip } from "./tip.js";
 import { chosenTowns, withNames } from "./towns.js";
 
 const FEATURED_INDUSTRY = "03";

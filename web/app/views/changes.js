@@ -1,6 +1,5 @@
 import { card, noSnapshot } from "../cards.js";
-import { bars } from "../charts/bars.js";
-import { columns, ringNote } from "../charts/columns.js";
+import { bars, columns, ringNote } from "../charts.js";
 import { load, rowsOf } from "../data.js";
 import { empty, note } from "../dom.js";
 import { count, day, largestFirst, shortMonth, words } from "../format.js";

@@ -1,5 +1,5 @@
 import { cards, finding, loadEach, strong } from "../cards.js";
-import { columns, ringNote } from "../charts/columns.js";
+import { columns, ringNote } from "../charts.js";
 import { chosenSection, sectionControl, sectionInName } from "../controls.js";
 import { empty, note } from "../dom.js";
 import { count, day, isNumber, sectionName, UNKNOWN } from "../format.js";

@@ -1,5 +1,5 @@
 import { cards, finding, loadEach, strong, tooFew, tooFewForShare } from "../cards.js";
-import { bars } from "../charts/bars.js";
+import { bars } from "../charts.js";
 import { oneOf, toggle } from "../controls.js";
 import { count, isNumber, largestFirst, outOf, percent, shareOf, size, TOO_FEW } from "../format.js";
 import { dataTable, figure, SECTION_COLUMNS, withSection } from "../table.js";

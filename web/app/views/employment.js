@@ -1,5 +1,5 @@
 import { cards, finding, loadEach, strong, tooFew } from "../cards.js";
-import { bars } from "../charts/bars.js";
+import { bars } from "../charts.js";
 import { chosenSection, sectionControl, sectionInName } from "../controls.js";
 import { empty } from "../dom.js";
 import { count, isNumber, largestFirst, size } from "../format.js";
@@ -12,9 +12,10 @@ const COLUMNS = [
   figure("jobs_low", "Jobs, low"),
   figure("jobs_high", "Jobs, high", count, "no upper limit"),
 ];
+const LEFT_OUT = "Jobs at public bodies are not known, and are left out.";
 const SERIES = [
   { title: "At least", style: "s1" },
-  { title: "At most", style: "s1 faded" },
+  { title: "At most", style: "pale" },
 ];
 
 export const title = "Where the jobs are";
@@ -47,10 +48,10 @@ export async function render(context) {
     const chosen = named.filter((row) => row.nace_section === section);
     const all = chosen.find((row) => row.region === "all");
     // Gold counts public jobs only at sites and workplaces.
-    const leftOut = unit === "companies" ? " Jobs at public bodies are not known, and are left out." : "";
+    const leftOut = unit === "companies" ? LEFT_OUT : "";
     if (!all) {
       const few = context.catalog.rounding > 1 ? `fewer than ${context.catalog.rounding}` : "no";
-      return empty(`Not known: ${few} ${unit} have a known headcount.${leftOut}`);
+      return empty(`Not known: ${few} ${unit} have a known headcount. ${leftOut}`);
     }
     if (!isNumber(all.jobs_low)) return tooFew(context.catalog);
     const regions = chosen.filter((row) => row !== all);
@@ -58,7 +59,7 @@ export async function render(context) {
     return [
       finding(
         strong(range(all)),
-        ` jobs at the ${count(all.with_headcount)} ${unit} with a known headcount.${leftOut}`,
+        ` jobs at the ${count(all.with_headcount)} ${unit} with a known headcount. ${leftOut}`,
       ),
       ranges(`${all.section}: the regions with most jobs`, regions, (row) => row.region ?? "No region"),
       section === "all" && ranges("The sections with most jobs", sections, (row) => row.section),
@@ -66,6 +67,7 @@ export async function render(context) {
         ...naming("employment", sectionInName(section)),
         columns: COLUMNS,
         rows: section === "all" ? named : chosen,
+        remark: leftOut,
       }),
     ];
   });

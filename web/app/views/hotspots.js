@@ -1,5 +1,5 @@
 import { cards, finding, loadEach, strong } from "../cards.js";
-import { bars } from "../charts/bars.js";
+import { bars } from "../charts.js";
 import { empty } from "../dom.js";
 import { count } from "../format.js";
 import { dataTable, figure, label } from "../table.js";

@@ -1,5 +1,5 @@
 import { cards, finding, loadEach, strong, tooFew } from "../cards.js";
-import { bars } from "../charts/bars.js";
+import { bars } from "../charts.js";
 import { industryOptions, oneOf, select, toggle } from "../controls.js";
 import { load } from "../data.js";
 import { h, note } from "../dom.js";

@@ -1,5 +1,5 @@
 import { card, noSnapshot } from "../cards.js";
-import { bars } from "../charts/bars.js";
+import { bars } from "../charts.js";
 import { load, rowsOf } from "../data.js";
 import { empty } from "../dom.js";
 import { count, largestFirst } from "../format.js";

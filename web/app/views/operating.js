@@ -1,5 +1,5 @@
 import { cards, finding, loadEach, strong, tooFew, tooFewForShare } from "../cards.js";
-import { bars } from "../charts/bars.js";
+import { bars } from "../charts.js";
 import { count, isNumber, percent, share, shareOf, TOO_FEW } from "../format.js";
 import { dataTable, figure, SECTION_COLUMNS, withSection } from "../table.js";
 

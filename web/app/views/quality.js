@@ -1,5 +1,5 @@
 import { cards, finding, loadEach, strong } from "../cards.js";
-import { bars } from "../charts/bars.js";
+import { bars } from "../charts.js";
 import { rowsOf } from "../data.js";
 import { h, note } from "../dom.js";
 import { count, day, fieldName, percent, ruleName, shareOf, words } from "../format.js";

@@ -1,6 +1,5 @@
 import { cards, finding, loadEach, strong, tooFewForShare } from "../cards.js";
-import { bars } from "../charts/bars.js";
-import { curves } from "../charts/curves.js";
+import { bars, curves } from "../charts.js";
 import { chosenSection, oneOf, sectionControl, sectionInName, select } from "../controls.js";
 import { note } from "../dom.js";
 import { isNumber, largestFirst, outOf, percent, sectionName, shareOf, TOO_FEW } from "../format.js";
@@ -39,13 +38,13 @@ export const controls = (context) => [
 const survived = (row) => shareOf(row.survival_rate, row.survivors, row.units);
 const afterYears = (row) => `after ${row.years} year${row.years === 1 ? "" : "s"}`;
 
-function curve(rows, style, hasDots) {
+function curve(rows, style, isChosen) {
   const points = rows.map((row) => ({
     x: row.years,
     y: row.survival_rate,
     tip: `${row.section}, registered in ${row.cohort_year}\n${survived(row)} open ${afterYears(row)}`,
   }));
-  return { style, hasDots, points: [{ x: 0, y: 1 }, ...points] };
+  return { style, isChosen, points: [{ x: 0, y: 1 }, ...points] };
 }
 
 function headline(catalog, unit, cohort, row) {
@@ -92,7 +91,7 @@ export async function render(context) {
     const isCompared = (row) => row.cohort_year === cohort && row.years <= COMPARED_AFTER;
     const compared = own.findLast(isCompared) ?? ofSection.findLast(isCompared);
     const others = [...byCohort.values()].filter((each) => each !== own);
-    const lines = others.map((each) => curve(each, "context"));
+    const lines = others.map((each) => curve(each, "unknown"));
     if (own.length) lines.push(curve(own, "s1", true));
     return [
       headline(catalog, unit, cohort, compared),
@@ -102,7 +101,7 @@ export async function render(context) {
           lines,
           [
             { title: `Registered in ${cohort}`, style: "s1" },
-            { title: "Other years", style: "context" },
+            { title: "Other years", style: "unknown" },
           ],
         ),
       dataTable({
