@@ -76,13 +76,16 @@ export function bars(title, given, series = [{ style: "s1" }], full = 0) {
       ? { dy: -11, textAnchor: "start", text: (row) => shorten(row.label, width) }
       : { dx: -10, textAnchor: "end", text: (row) => shorten(row.label, marginLeft - 12) };
     const value = { x: "total", y: "place", text: "text", textAnchor: "start", dy };
+    const marginRight = Math.max(50, ...drawn.map((row) => widthOf(row.text))) + 8;
+    // Centred on the whole chart, so that it is not cut off at a phone's edge.
+    const tip = { y: "place", anchor: "bottom", dx: isNarrow ? marginRight / 2 : 0, dy: -8 };
     const inset = (pitch - 17) / 2;
     const bar = { x: "length", y: "place", fill: "fill", insetTop: inset, insetBottom: inset, dy };
     return {
       height: rows.length * pitch,
       margin: 0,
       marginLeft,
-      marginRight: Math.max(50, ...drawn.map((row) => widthOf(row.text))) + 8,
+      marginRight,
       x: { axis: null, domain: [0, Math.max(full, ...rows.map((row) => row.total)) || 1] },
       y: { axis: null, type: "band", padding: 0, domain: d3.range(rows.length) },
       marks: [
@@ -90,7 +93,7 @@ export function bars(title, given, series = [{ style: "s1" }], full = 0) {
         Plot.text(rows, { x: 0, y: "place", ...label }),
         Plot.text(drawn, { ...value, dx: 6, fontVariant: "tabular-nums" }),
         Plot.text(absent, { ...value, fill: "var(--muted)", fontStyle: "italic", fontSize: 12 }),
-        Plot.tip(rows, Plot.pointerY({ ...TIP, y: "place", anchor: "bottom", dy: -8 })),
+        Plot.tip(rows, Plot.pointerY({ ...TIP, ...tip })),
       ],
     };
   });
