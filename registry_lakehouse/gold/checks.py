@@ -1,4 +1,4 @@
-"""Checking that built tables hold each key once and count every company."""
+"""Check that built tables have unique keys and count every company."""
 
 from collections.abc import Mapping
 
@@ -19,12 +19,13 @@ class MiscountError(LakehouseError):
         self.tables = tables
 
 
-def measure(product: GoldTable, rows: DataFrame) -> dict[str, int]:
+def measure(gold: GoldTable, rows: DataFrame) -> dict[str, int]:
+    """Count the `rows`, the distinct `keys` and, where the table has them, the `companies`."""
     counts = {"rows": F.count("*")}
-    if product.company_total:
-        counts["companies"] = F.expr(product.company_total)
+    if gold.company_total:
+        counts["companies"] = F.expr(gold.company_total)
     # Grouping reads only the key, counts a null as one value, and can spill to disk.
-    by_key = rows.groupBy(*product.key).agg(*(n.alias(name) for name, n in counts.items()))
+    by_key = rows.groupBy(*gold.key).agg(*(n.alias(name) for name, n in counts.items()))
     totals = by_key.agg(F.count("*").alias("keys"), *(F.sum(name).alias(name) for name in counts))
     return {name: total or 0 for name, total in small_result(totals)[0].items()}
 

@@ -1,4 +1,4 @@
-"""What each insight and each field can say of a country in one month, and why."""
+"""How far each insight and field covers a country in one month, with the reasons."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Literal
 
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.geocode.tables import POSITION_COLUMNS
-from registry_lakehouse.gold.signals import Signals, Topic
+from registry_lakehouse.gold.availability import Availability, Topic
 
 # The insights that count workplaces in place of their owners.
 BY_WORKPLACE = ("industry_hubs", "employment")
@@ -67,155 +67,150 @@ class Coverage:
     reason: str
 
 
-def coverage(insight: str, contract: Contract) -> Coverage:
-    """The most that a register allows, whatever its file holds. `insight` is a table's name."""
-    return INSIGHTS[insight](Signals.promised(contract))
-
-
 def unit_of(table: str, contract: Contract) -> str:
-    """What the gold table of this name counts."""
+    """What the named gold table counts: `company`, `site` or `workplace`."""
     if table in BY_WORKPLACE and "workplaces" in contract.publishes:
         return "workplace"
     return "site" if contract.grain == "site" else "company"
 
 
-def is_excluded(insight: str, signals: Signals) -> bool:
-    return INSIGHTS[insight](signals).level == "excluded"
+def is_excluded(table: str, availability: Availability) -> bool:
+    return table in INSIGHTS and INSIGHTS[table](availability).level == "excluded"
 
 
-def why_unusable(field: str, signals: Signals) -> str | None:
-    """`field` is a column of `gold.dim_company`."""
+def why_unusable(field: str, availability: Availability) -> str | None:
+    """Why a column of `gold.dim_company` is of no use this month, or None if it is usable."""
     if field in _TOPIC_OF_FIELD:
-        return signals.why_not(_TOPIC_OF_FIELD[field])
-    if field == "address_line" and signals.contract.house_number:
-        return signals.why_not("addresses")
-    if signals.counts[field]:
+        return availability.why_missing(_TOPIC_OF_FIELD[field])
+    if field == "address_line" and availability.contract.house_number:
+        return availability.why_missing("addresses")
+    if availability.counts[field]:
         return None
     if field in _TOPIC_OF_EMPTY_FIELD:
-        return signals.why_not(_TOPIC_OF_EMPTY_FIELD[field])
-    if field in _FROM_OWNERS and (missing := signals.why_no_owners()):
+        return availability.why_missing(_TOPIC_OF_EMPTY_FIELD[field])
+    if field in _FROM_OWNERS and (missing := availability.why_no_owners()):
         return missing
     is_position = any(column.name == field for column in POSITION_COLUMNS)
     words = "addresses that could be placed" if is_position else f"value for `{field}`"
     return f"This file has no {_FIELD_WORDS.get(field, words)}."
 
 
-def _address_hotspots(signals: Signals) -> Coverage:
-    if unknown := signals.why_not("addresses"):
+def _address_hotspots(availability: Availability) -> Coverage:
+    if unknown := availability.why_missing("addresses"):
         return Coverage("excluded", unknown)
     return _covered(
         "The register gives street addresses.",
-        signals.why_thin("addresses"),
-        signals.contract.privacy is not None
+        availability.why_thin("addresses"),
+        availability.contract.privacy is not None
         and "Natural persons' addresses are not kept, so they are not counted.",
     )
 
 
-def _operating_companies(signals: Signals) -> Coverage:
+def _operating_companies(availability: Availability) -> Coverage:
     topics: tuple[Topic, ...] = ("dormancy", "strike_off", "addresses")
-    unknown = _why_not(signals, *topics)
-    if not any(map(signals.tells, topics)):
+    unknown = _why_missing(availability, *topics)
+    if not any(map(availability.has, topics)):
         return Coverage("excluded", unknown)
     return _covered(
         "The register tells which companies are dormant or facing strike-off, and gives addresses.",
         unknown and f"{unknown} A company counts as operating unless another sign says otherwise.",
-        signals.why_thin("addresses"),
-        _lacks_sections(signals),
+        availability.why_thin("addresses"),
+        _lacks_sections(availability),
     )
 
 
-def _demography(signals: Signals) -> Coverage:
-    if undated := signals.why_not("legal_dates"):
+def _demography(availability: Availability) -> Coverage:
+    if undated := availability.why_missing("legal_dates"):
         limit = (
             f"{undated} There are no births or deaths: only units that entered or left the file."
         )
-    elif only_live := signals.why_not("closed_units"):
+    elif only_live := availability.why_missing("closed_units"):
         limit = (
             f"{only_live} With only live units, past years lack the births of those that have "
             "closed since. There are no dated deaths, only units that left the file."
         )
     else:
-        unknown = signals.why_not("closure_dates")
+        unknown = availability.why_missing("closure_dates")
         limit = f"{unknown} Deaths are not counted." if unknown else ""
     return _covered(
         "The register keeps closed units, and dates registrations and closures.",
         limit,
-        signals.why_thin("legal_dates"),
-        _counts_sites(signals),
-        _lacks_sections(signals),
+        availability.why_thin("legal_dates"),
+        _counts_sites(availability),
+        _lacks_sections(availability),
     )
 
 
-def _cohort_survival(signals: Signals) -> Coverage:
-    if undated := signals.why_not("legal_dates"):
+def _cohort_survival(availability: Availability) -> Coverage:
+    if undated := availability.why_missing("legal_dates"):
         return Coverage("excluded", undated)
-    if only_live := signals.why_not("closed_units"):
+    if only_live := availability.why_missing("closed_units"):
         return Coverage("excluded", f"{only_live} With only live units, all would seem to last.")
-    if undated := signals.why_not("closure_dates"):
+    if undated := availability.why_missing("closure_dates"):
         return Coverage("excluded", undated)
     return _covered(
         "The register keeps closed units, and dates registrations and closures.",
-        signals.why_thin("legal_dates"),
-        signals.why_thin("closure_dates"),
-        _counts_sites(signals),
-        _lacks_sections(signals),
+        availability.why_thin("legal_dates"),
+        availability.why_thin("closure_dates"),
+        _counts_sites(availability),
+        _lacks_sections(availability),
     )
 
 
-def _industry_hubs(signals: Signals) -> Coverage:
-    if unknown := signals.why_not("activity") or signals.why_not("towns"):
+def _industry_hubs(availability: Availability) -> Coverage:
+    if unknown := availability.why_missing("activity") or availability.why_missing("towns"):
         return Coverage("excluded", unknown)
-    contract = signals.contract
+    contract = availability.contract
     where = "each site's own address" if contract.grain == "site" else "the registered address"
     town = _AT_EACH_SITE if "workplaces" in contract.publishes else f"The town is that of {where}."
     return _covered(
         f"The register gives activity codes. {town}",
-        signals.why_thin("activity"),
-        signals.why_thin("towns"),
-        _lacks_workplaces(signals, "A company counts"),
+        availability.why_thin("activity"),
+        availability.why_thin("towns"),
+        _lacks_workplaces(availability, "A company counts"),
     )
 
 
-def _employment(signals: Signals) -> Coverage:
-    if unknown := signals.why_not("headcount"):
+def _employment(availability: Availability) -> Coverage:
+    if unknown := availability.why_missing("headcount"):
         return Coverage("excluded", unknown)
-    has_workplaces = "workplaces" in signals.contract.publishes
-    is_by_company = unit_of("employment", signals.contract) == "company"
+    has_workplaces = "workplaces" in availability.contract.publishes
+    is_by_company = unit_of("employment", availability.contract) == "company"
     return _covered(
         f"The register gives headcounts. {_AT_EACH_SITE}"
         if has_workplaces
         else "The register gives headcounts for each site.",
-        signals.why_thin("headcount"),
-        _lacks_workplaces(signals, "All of a company's jobs count")
+        availability.why_thin("headcount"),
+        _lacks_workplaces(availability, "All of a company's jobs count")
         or (is_by_company and f"All of a company's jobs count {_AT_HEAD_OFFICE}"),
         is_by_company
         and "Public bodies add no jobs, since one's headcount may include those of others.",
-        _lacks_sections(signals),
+        _lacks_sections(availability),
     )
 
 
-def _distress(signals: Signals) -> Coverage:
+def _distress(availability: Availability) -> Coverage:
     topics: tuple[Topic, ...] = ("liquidation", "insolvency", "strike_off")
-    unknown = _why_not(signals, *topics)
-    if not any(map(signals.tells, topics)):
+    unknown = _why_missing(availability, *topics)
+    if not any(map(availability.has, topics)):
         return Coverage("excluded", unknown)
     return _covered(
         "The register tells which companies are in liquidation, insolvent or facing strike-off.",
         unknown,
-        _lacks_sections(signals),
+        _lacks_sections(availability),
     )
 
 
 def _covered(in_full: str, *limits: str | Literal[False] | None) -> Coverage:
-    """Partly, if any limit applies."""
+    """`partly` with the limits that apply, or else `included`."""
     reason = " ".join(limit for limit in limits if limit)
     return Coverage("partly", reason) if reason else Coverage("included", in_full)
 
 
-def _why_not(signals: Signals, *topics: Topic) -> str:
-    """The topics' reasons, with those that differ only in the state that they name made one."""
+def _why_missing(availability: Availability, *topics: Topic) -> str:
+    """The topics' reasons, with similar ones merged, as in "are dormant or insolvent"."""
     endings: dict[str, list[str]] = defaultdict(list)
-    for reason in filter(None, map(signals.why_not, topics)):
+    for reason in filter(None, map(availability.why_missing, topics)):
         start, are, state = reason.partition(" are ")
         endings[start + are].append(state.removesuffix("."))
     sentences = []
@@ -225,23 +220,23 @@ def _why_not(signals: Signals, *topics: Topic) -> str:
     return " ".join(sentences)
 
 
-def _counts_sites(signals: Signals) -> str | Literal[False]:
-    return signals.contract.grain == "site" and (
+def _counts_sites(availability: Availability) -> str | Literal[False]:
+    return availability.contract.grain == "site" and (
         "It counts sites, not firms: a firm that moves closes one site and opens another."
     )
 
 
-def _lacks_sections(signals: Signals) -> str | None:
-    unknown = signals.why_not("activity")
+def _lacks_sections(availability: Availability) -> str | None:
+    unknown = availability.why_missing("activity")
     return unknown and f"{unknown} There is no split by section."
 
 
-def _lacks_workplaces(signals: Signals, what_counts: str) -> str | None:
-    missing = signals.why_no_side_file("workplaces", "workplaces")
+def _lacks_workplaces(availability: Availability, what_counts: str) -> str | None:
+    missing = availability.why_no_side_file("workplaces", "workplaces")
     return missing and f"{missing} {what_counts} {_AT_HEAD_OFFICE}"
 
 
-INSIGHTS: dict[str, Callable[[Signals], Coverage]] = {
+INSIGHTS: dict[str, Callable[[Availability], Coverage]] = {
     "address_hotspots": _address_hotspots,
     "operating_companies": _operating_companies,
     "demography": _demography,

@@ -63,7 +63,7 @@ def events_between(
     country did. So if `versions` are only some units', `peers` must be the country's versions, or
     those of them that `peers_of` keeps.
     """
-    ended, opened = _sides(versions, after, until, COMPARED)
+    ended, opened = _ended_and_opened(versions, after, until, COMPARED)
     departures = (
         versions.where((F.col("valid_to") < F.lit(until)) & (F.col("end_reason") == "left"))
         .groupBy("business_id")
@@ -77,7 +77,7 @@ def events_between(
         swaps = _swaps(versions if peers is None else peers, after, until, name)
         # The small side first: Sail holds the left one in memory.
         pairs = swaps.join(pairs, ["seen_on", f"old_{name}", f"new_{name}"], "right")
-    kinds = _kinds()
+    kinds = _conditions_by_change()
     happened = F.concat_ws(",", *(F.when(holds, kind) for kind, holds in kinds.items()))
     return (
         pairs.withColumn("change", F.explode(F.split(happened, ",")))
@@ -94,10 +94,10 @@ def events_between(
 
 
 def peers_of(own: Sequence[Mapping[str, Any]], country: DataFrame) -> DataFrame | None:
-    """The versions that tell whether one unit was relabelled. `own` are its versions, in order.
+    """Select the other versions needed to tell a unit's real change from a mass relabelling.
 
-    They are the holders of a value that it swapped, and those that started on that day. Most
-    units have swapped none, and need no others.
+    `own` are the unit's versions, in order. The result holds those with a value that it gave up,
+    and those that started on the same day. It is None for most units, which gave up none.
     """
     bears_on_a_swap = [
         (F.col(name) == old[name]) | (F.col("valid_from") == F.lit(new["valid_from"]))
@@ -108,7 +108,7 @@ def peers_of(own: Sequence[Mapping[str, Any]], country: DataFrame) -> DataFrame 
     return country.where(reduce(operator.or_, bears_on_a_swap)) if bears_on_a_swap else None
 
 
-def _sides(
+def _ended_and_opened(
     versions: DataFrame, after: dt.date, until: dt.date, names: Sequence[str]
 ) -> list[DataFrame]:
     """The versions that ended in the period, and those that started."""
@@ -125,7 +125,7 @@ def _sides(
 def _swaps(versions: DataFrame, after: dt.date, until: dt.date, name: str) -> DataFrame:
     """Each day's changes of one column, with `<name>_was_dropped` and `<name>_was_relabelled`."""
     old, new, day, units = f"old_{name}", f"new_{name}", F.col("seen_on"), F.col("units")
-    ended, opened = _sides(versions, after, until, [name])
+    ended, opened = _ended_and_opened(versions, after, until, [name])
     swaps = (
         ended.join(opened, ["business_id", "seen_on"], "inner")
         .where(F.col(old) != F.col(new))
@@ -157,7 +157,7 @@ def _swaps(versions: DataFrame, after: dt.date, until: dt.date, name: str) -> Da
     )
 
 
-def _kinds() -> dict[str, Column]:
+def _conditions_by_change() -> dict[str, Column]:
     # Every stored version has a status.
     is_new, is_gone = F.col("old_status").isNull(), F.col("new_status").isNull()
     was_here = (F.col("first_left_on") < F.col("seen_on")).eqNullSafe(True)
@@ -182,7 +182,7 @@ def _kinds() -> dict[str, Column]:
 
 
 def _changed_town() -> Column:
-    """Not when the town was only renamed, renumbered or merged around the unit."""
+    """Whether it changed town, which a renaming, renumbering or merger of towns is not."""
     street, postcode = _is_same("address_line"), _is_same("postal_code")
     stayed = (street & postcode) | ((street | postcode) & ~_differs("city"))
     differs = _differs("municipality_code") | (_differs("city") & ~_is_same("municipality_code"))
@@ -190,7 +190,7 @@ def _changed_town() -> Column:
 
 
 def _changed_form() -> Column:
-    """Within one of our forms, a change is real only if the old wording stays in use."""
+    """Whether the legal form changed, and the publisher did not just reword it."""
     is_still_used = F.col("legal_form_raw_was_dropped").eqNullSafe(False)
     within = _is_same("legal_form") & _differs("legal_form_raw") & is_still_used
     between = _differs("legal_form") & ~F.col("legal_form_raw_was_relabelled").eqNullSafe(True)
@@ -202,7 +202,7 @@ def _is_same(name: str) -> Column:
 
 
 def _differs(name: str) -> Column:
-    """A value that is masked, or first filled in, says nothing of the business. Nor does case."""
+    """Whether both versions have a value and the two differ, ignoring case."""
     return (F.lower(f"old_{name}") != F.lower(f"new_{name}")).eqNullSafe(True)
 
 

@@ -1,7 +1,9 @@
 """Our own short labels for NACE Rev. 2.1 sections, and for the divisions of both revisions."""
 
-import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from registry_lakehouse.silver.codes import first_match
 
 SECTION_LABELS = {
     "A": "Farming, forestry and fishing",
@@ -128,13 +130,5 @@ FISHING_CLASS_LABELS = {
 }
 
 
-def section_labels(spark: SparkSession) -> DataFrame:
-    return _as_rows(spark, SECTION_LABELS, "nace_section", "section_label")
-
-
-def division_labels(spark: SparkSession) -> DataFrame:
-    return _as_rows(spark, DIVISION_LABELS, "nace_division", "division_label")
-
-
-def _as_rows(spark: SparkSession, labels: dict[str, str], code: str, label: str) -> DataFrame:
-    return spark.createDataFrame(pa.table({code: list(labels), label: list(labels.values())}))
+def label_of(code: str, labels: dict[str, str]) -> Column:
+    return first_match((F.col(code) == value, label) for value, label in labels.items())

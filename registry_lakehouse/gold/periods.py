@@ -1,14 +1,27 @@
-"""Which year a change belongs to, when all that is known is the two snapshots around it."""
+"""The periods between snapshots, and the month or year that each one's changes count in."""
 
 import datetime as dt
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+from registry_lakehouse.gold.events import dates_described
+from registry_lakehouse.lake.ledger import Entry
+
 # A month, and the days by which a release may slip.
 _SHORT_DAYS = 45
 
 Period = tuple[dt.date, dt.date]
+
+
+def period_of_month(loads: Sequence[Entry], month: dt.date) -> Period | None:
+    """From the last date before the month's loads to their last. None with nothing to compare."""
+    earlier = dates_described(load for load in loads if load.month and load.month < month)
+    own = dates_described(load for load in loads if load.month == month)
+    if not own:
+        return None
+    after = earlier[-1] if earlier else own[0]
+    return (after, own[-1]) if after < own[-1] else None
 
 
 def periods_by_year(snapshots: Sequence[dt.date]) -> dict[int | None, Period]:
@@ -30,5 +43,5 @@ def periods_by_year(snapshots: Sequence[dt.date]) -> dict[int | None, Period]:
 
 
 def _days_by_year(start: dt.date, end: dt.date) -> Counter[int]:
-    """A snapshot shows the start of its day, so that of 1 January ends the year before."""
+    """Count the days in each year, leaving out the end: a snapshot shows the start of its day."""
     return Counter((start + dt.timedelta(days=n)).year for n in range((end - start).days))

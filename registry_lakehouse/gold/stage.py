@@ -11,12 +11,13 @@ from pyspark.sql import functions as F
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.geocode.positions import with_positions
 from registry_lakehouse.geocode.tables import LOCATION
+from registry_lakehouse.gold.availability import Availability, count_file
 from registry_lakehouse.gold.checks import check_counts, measure
-from registry_lakehouse.gold.counts import UNIT
+from registry_lakehouse.gold.columns import UNIT
 from registry_lakehouse.gold.coverage import unit_of
 from registry_lakehouse.gold.events import dates_described
 from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable, all_gold_tables
-from registry_lakehouse.gold.signals import Signals, count_file
+from registry_lakehouse.gold.periods import period_of_month
 from registry_lakehouse.gold.tables import dim_company
 from registry_lakehouse.lake.concurrency import run_concurrently
 from registry_lakehouse.lake.drafts import Draft, draft
@@ -46,31 +47,31 @@ def build_gold(
     Returns each one's `rows`, `keys` and `companies`. `contract` is the register's as it was
     loaded, with what its side files added.
     """
-    month = _month(history, contract, snapshot_date, has_hits=has_hits)
+    inputs = _read_inputs(history, contract, snapshot_date, has_hits=has_hits)
     # An old month never moves the dimensions back.
     wanted = [
-        product
-        for product in all_gold_tables()
-        if product.table.full_name in tables and (product.is_monthly or is_newest)
+        gold
+        for gold in all_gold_tables()
+        if gold.table.full_name in tables and (gold.is_monthly or is_newest)
     ]
     built: _Built = {}
-    with month.lake.staging() as staging:
+    with inputs.lake.staging() as staging:
         # Companies are joined to their positions once, whatever is built from them.
         if dim_company.GOLD_TABLE in wanted:
             wanted.remove(dim_company.GOLD_TABLE)
-            built |= _build_together([dim_company.GOLD_TABLE], month, staging)
+            built |= _build_all([dim_company.GOLD_TABLE], inputs, staging)
             companies = built[dim_company.TABLE.full_name][0].rows
         else:
-            companies = staging.checkpoint(month.companies)
-        signals = Signals(contract, count_file(companies))
-        month = replace(month, companies=companies, signals=signals)
+            companies = staging.checkpoint(inputs.companies)
+        availability = Availability(contract, count_file(companies))
+        inputs = replace(inputs, companies=companies, availability=availability)
         while wanted:
-            unbuilt = {product.table for product in wanted}
-            ready = [product for product in wanted if unbuilt.isdisjoint(product.also_reads)]
+            unbuilt = {gold.table for gold in wanted}
+            ready = [gold for gold in wanted if unbuilt.isdisjoint(gold.also_reads)]
             assert ready, "gold tables read each other in a circle"
             drafts = {each.table: each.rows for each, _ in built.values()}
-            built |= _build_together(ready, replace(month, drafts=drafts), staging)
-            wanted = [product for product in wanted if product not in ready]
+            built |= _build_all(ready, replace(inputs, drafts=drafts), staging)
+            wanted = [gold for gold in wanted if gold not in ready]
         measures = {name: found for name, (_, found) in built.items()}
         check_counts(measures, companies_in_silver)
         for checked, _ in built.values():
@@ -78,10 +79,10 @@ def build_gold(
     return measures
 
 
-def _month(
+def _read_inputs(
     history: History, contract: Contract, snapshot_date: dt.date, *, has_hits: bool
 ) -> GoldInputs:
-    """Its signals follow the contract alone until the companies have been counted."""
+    """The month's inputs, with what the contract promises in place of counted availability."""
     lake, first_day = history.lake, snapshot_date.replace(day=1)
     columns = dim_company.TABLE.column_names
     locations = lake.read(LOCATION).where(matching(country_code=history.country, month=first_day))
@@ -90,32 +91,33 @@ def _month(
     if "workplaces" in contract.publishes:
         stored = stored_workplaces(lake, history.country, first_day)
         workplaces = with_positions(stored, locations, contract).select(*columns)
-    seen = dates_described(Ledger(lake.root).done("silver", history.country))
+    loads = Ledger(lake.root).done("silver", history.country)
     return GoldInputs(
         lake=lake,
-        signals=Signals.promised(contract),
+        availability=Availability.from_contract(contract),
         month=first_day,
         snapshot_date=snapshot_date,
-        snapshots=[day for day in seen if day <= snapshot_date],
+        snapshots=[day for day in dates_described(loads) if day <= snapshot_date],
         companies=companies.withColumn("snapshot_date", F.lit(snapshot_date)).select(*columns),
         versions=history.versions(),
+        change_period=period_of_month(loads, first_day),
         workplaces=workplaces,
     )
 
 
-def _build_together(products: Sequence[GoldTable], month: GoldInputs, staging: Staging) -> _Built:
-    names = [product.table.full_name for product in products]
+def _build_all(tables: Sequence[GoldTable], inputs: GoldInputs, staging: Staging) -> _Built:
+    names = [gold.table.full_name for gold in tables]
     log.info("building %s", ", ".join(names))
-    built = run_concurrently(*(partial(_build, product, month, staging) for product in products))
+    built = run_concurrently(*(partial(_build, gold, inputs, staging) for gold in tables))
     return dict(zip(names, built, strict=True))
 
 
-def _build(product: GoldTable, month: GoldInputs, staging: Staging) -> tuple[Draft, dict[str, int]]:
-    table, rows = product.table, product.build(month)
+def _build(gold: GoldTable, inputs: GoldInputs, staging: Staging) -> tuple[Draft, dict[str, int]]:
+    table, rows = gold.table, gold.rows(inputs)
     if rows is not None and UNIT in table.columns:
-        rows = rows.withColumn(UNIT.name, F.lit(unit_of(table.name, month.contract)))
-    partition: dict[str, str | dt.date] = {"country_code": str(month.contract.country)}
-    if product.is_monthly:
-        partition["month"] = month.month
-    drafted = draft(month.lake, staging, table, partition, rows)
-    return drafted, {"rows": 0} if rows is None else measure(product, drafted.rows)
+        rows = rows.withColumn(UNIT.name, F.lit(unit_of(table.name, inputs.contract)))
+    partition: dict[str, str | dt.date] = {"country_code": inputs.country}
+    if gold.is_monthly:
+        partition["month"] = inputs.month
+    drafted = draft(inputs.lake, staging, table, partition, rows)
+    return drafted, {"rows": 0} if rows is None else measure(gold, drafted.rows)

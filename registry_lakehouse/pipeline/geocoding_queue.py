@@ -2,7 +2,7 @@
 
 import logging
 
-from registry_lakehouse.gold.rough_addresses import next_addresses
+from registry_lakehouse.gold.lookup_candidates import next_addresses
 from registry_lakehouse.gold.tables import dim_company
 from registry_lakehouse.ingest.geocoding.services import service_for
 from registry_lakehouse.ingest.geocoding.store import Request, Store

@@ -6,7 +6,7 @@ from registry_lakehouse.planning.editions import standing
 from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.publish.pages import front_files
 from registry_lakehouse.publish.release import Release
-from registry_lakehouse.publish.reuse import Carried
+from registry_lakehouse.publish.reuse import Reused
 from registry_lakehouse.publish.target import Target
 from registry_lakehouse.write_session import Facts, WriteSession
 
@@ -17,9 +17,9 @@ def site(session: WriteSession) -> Entry:
     def publish() -> Facts:
         target, front = Target(plan.settings), front_files(plan.settings)
         editions = _edition_keys(plan)
-        carried = _unchanged(plan, target, editions)
+        reused = _unchanged(plan, target, editions)
         files = Release(
-            session.lake, plan.contracts, plan.ledger, plan.is_synthetic, carried
+            session.lake, plan.contracts, plan.ledger, plan.is_synthetic, reused
         ).files()
         published = target.publish(front, files)
         details = {"release": published.release, "files": len(files), "editions": editions}
@@ -50,7 +50,7 @@ def _edition_keys(plan: Plan) -> dict[str, str]:
     }
 
 
-def _unchanged(plan: Plan, target: Target, editions: dict[str, str]) -> Carried:
+def _unchanged(plan: Plan, target: Target, editions: dict[str, str]) -> Reused:
     last = plan.ledger.last_done(plan.site_step())
     same = dict(editions.items() & last.details.get("editions", {}).items()) if last else {}
-    return Carried(target.content(last.details["release"]), same) if last and same else Carried()
+    return Reused(target.content(last.details["release"]), same) if last and same else Reused()

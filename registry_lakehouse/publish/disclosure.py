@@ -1,4 +1,4 @@
-"""Withholding and rounding. Every published figure is made here, from gold's exact one."""
+"""Withhold small counts and round the rest. Every published figure is made here."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -26,11 +26,11 @@ class Disclosure:
 
     @property
     def smallest_base(self) -> int:
-        """Of a rate. Rounding moves a count by under half a step, which is 5% of this."""
+        """The smallest group that gets a rate. Rounding moves such a count by under 5%."""
         return 10 * self.step
 
     def share(self, part: Figure, whole: Figure) -> Ratio:
-        """Of published figures, so that whether there is one tells nothing more than they do."""
+        """Divide two published figures, or give `TOO_FEW` for a small group."""
         rate = ratio(part, whole)
         if not isinstance(rate, float) or not isinstance(whole, int):
             return rate
@@ -38,7 +38,7 @@ class Disclosure:
         return min(rate, 1.0) if whole >= self.smallest_base else TOO_FEW
 
     def shows(self, exact: int | None) -> bool:
-        """Whether a group is large enough to say anything of."""
+        """Whether a group is large enough to be published."""
         return exact is not None and exact >= self.step
 
     def count(self, exact: int | None) -> Figure:
@@ -47,11 +47,11 @@ class Disclosure:
         return self._nearest(exact) if self.shows(exact) else self.small
 
     def part(self, exact: int | None, whole: int) -> Figure:
-        """Some of a group. Of a withheld group even a zero would describe each member."""
+        """Publish a part of a group. Of a withheld group even a zero is withheld."""
         return self.small if exact is not None and self._is_small(whole) else self.count(exact)
 
     def total(self, exact: int | None, *splits: Sequence[int | None]) -> Figure:
-        """A count whose parts are published too, split in one way or several.
+        """Publish a count whose parts are published too, split in one way or several.
 
         Seven withheld parts under a total of 5, which means at most 7, would each be 1. Such a
         total is rounded the other way.
@@ -61,7 +61,9 @@ class Disclosure:
         nearest = self._nearest(exact)
         others = sorted((nearest - self.step, nearest + self.step), key=lambda n: abs(n - exact))
         choices = (choice for choice in (nearest, *others) if choice)
-        return next((n for n in choices if not any(self._pins(n, s) for s in splits)), nearest)
+        return next(
+            (n for n in choices if not any(self._reveals_parts(n, s) for s in splits)), nearest
+        )
 
     def breakdown(
         self,
@@ -70,7 +72,7 @@ class Disclosure:
         counts: Sequence[str],
         split: Callable[[Row], Sequence[int | None]] | None = None,
     ) -> list[Row]:
-        """The rows' total under the name `all`, and then each row.
+        """Publish the rows' total, under the name `all`, and then each row.
 
         With `split`, the first count is a group's size, the others are parts of that group, and
         the function tells which figures make the size up.
@@ -98,7 +100,7 @@ class Disclosure:
         return [published({by: ALL, **sums}, rows), *(published(row, []) for row in shown)]
 
     def band(self, low: int | None, high: int | None, units: int) -> tuple[Figure, Figure]:
-        """A range summed over units, such as their jobs. Rounding only ever widens it."""
+        """Publish a range that was summed over units, such as their jobs, rounded outwards."""
         if self._is_small(units):
             return WITHHELD, WITHHELD
         return (
@@ -115,8 +117,8 @@ class Disclosure:
     def _range(self, shown: int) -> tuple[int, int]:
         return max(self.step, shown - self.step // 2), shown + (self.step - 1) // 2
 
-    def _pins(self, total: int, parts: Sequence[int | None]) -> bool:
-        """Whether the total leaves its withheld parts only their least, or only their most."""
+    def _reveals_parts(self, total: int, parts: Sequence[int | None]) -> bool:
+        """Whether a reader could work out the withheld parts from this total."""
         withheld = sum(map(self._is_small, parts))
         ranges = [self._range(self._nearest(n)) for n in parts if n and self.shows(n)]
         least = withheld + sum(low for low, _ in ranges)
@@ -126,7 +128,7 @@ class Disclosure:
 
 
 def ratio(above: Ratio, below: Ratio, *, per: int = 1) -> Ratio:
-    """Of figures as they are published. An exact ratio would undo their rounding."""
+    """Divide two published figures. An exact ratio would undo their rounding."""
     if above is None or not below:
         return None
     if isinstance(above, str) or isinstance(below, str):

@@ -1,4 +1,4 @@
-"""Gold's exact aggregates, a few months at a time, on whichever engine the lake has."""
+"""Read gold's exact aggregates for the site, a few months at a time."""
 
 import datetime as dt
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from registry_lakehouse.geocode.keys import is_domestic
-from registry_lakehouse.gold.counts import is_active
+from registry_lakehouse.gold.columns import is_active
 from registry_lakehouse.gold.tables import (
     address_hotspots,
     cohort_survival,
@@ -32,7 +32,7 @@ from registry_lakehouse.lake.results import stream_result
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.planning.editions import Edition
 from registry_lakehouse.publish.disclosure import Row
-from registry_lakehouse.publish.revisions import UNCHANGED_DIVISIONS
+from registry_lakehouse.publish.nace_revisions import UNCHANGED_DIVISIONS
 
 # In place of a precision: no foreign address is looked for.
 ABROAD = "abroad"
@@ -68,7 +68,7 @@ class Aggregates:
     _results: dict[str, pa.Table]
 
     def rows(self, name: str) -> list[Row]:
-        """Of a gold table, or of one of the sums below, in no particular order."""
+        """This month's rows of a gold table, or of a sum in `_queries`, in no particular order."""
         is_own = (pc.field("country_code") == self.edition.country) & (
             pc.field("month") == self.edition.month
         )
@@ -77,7 +77,7 @@ class Aggregates:
 
 
 def read_aggregates(lake: Lake, editions: Sequence[Edition], least: int) -> Iterator[Aggregates]:
-    """A town's industries of fewer than `least` companies, which are most, stay in the lake."""
+    """Read each edition, leaving out a town's industries with fewer than `least` companies."""
     months = sorted({edition.month for edition in editions})
     for start in range(0, len(months), _MONTHS_AT_ONCE):
         some = months[start : start + _MONTHS_AT_ONCE]
@@ -108,13 +108,13 @@ def _queries(
     precisions = (
         lake.read(dim_company.TABLE)
         .where(is_wanted)
-        .where(is_active() & F.col("snapshot_date").between(months[0], _end_of(months[-1])))
+        .withColumn("month", F.trunc("snapshot_date", "month"))
+        .where(is_active() & F.col("month").isin(months))
         .withColumn(
             "geo_precision", F.when(is_domestic(), F.col("geo_precision")).otherwise(ABROAD)
         )
-        .groupBy("country_code", "snapshot_date", "geo_precision")
+        .groupBy(*_EDITION, "snapshot_date", "geo_precision")
         .agg(F.count("*").alias("active_companies"))
-        .withColumn("month", F.trunc("snapshot_date", "month"))
     )
     return {table.name: read(table) for table in _READ_WHOLE} | {
         "operating_by_section": summed(operating, ["nace_section"], OPERATING_COUNTS),
@@ -126,7 +126,7 @@ def _queries(
 
 
 def _industries_by_town(hubs: DataFrame) -> DataFrame:
-    """A changed division is counted within its revision. The others' revision is null."""
+    """Sum by town and code, and also by revision for a division whose meaning changed."""
     is_changed = ~F.col("nace_code").substr(1, 2).isin(*UNCHANGED_DIVISIONS)
     town = [*_EDITION, "town_id"]
 
@@ -151,7 +151,3 @@ def _industries_by_town(hubs: DataFrame) -> DataFrame:
         )
         .withColumnRenamed("revision", "nace_revision")
     )
-
-
-def _end_of(month: dt.date) -> dt.date:
-    return (month + dt.timedelta(days=31)).replace(day=1) - dt.timedelta(days=1)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from registry_lakehouse.publish.disclosure import ALL, Disclosure, Row, sum_known
+from registry_lakehouse.publish.disclosure import ALL, Disclosure, Figure, Row, sum_known
 from registry_lakehouse.publish.gold_reader import OPERATING_COUNTS, Aggregates
-from registry_lakehouse.publish.sheets import Document, grouped, sheet, size
+from registry_lakehouse.publish.json_table import Document, grouped, json_table, number_or_zero
 
 YEARS_OF_DEMOGRAPHY = 40
 
@@ -18,8 +18,10 @@ def address_hotspots(gold: Aggregates, disclosure: Disclosure) -> Document:
         for row in gold.rows("address_hotspots")
         if disclosure.shows(row["active_companies"])
     ]
-    rows.sort(key=lambda row: (-size(row["active_companies"]), [row[n] or "" for n in labels]))
-    return sheet([*labels, "active_companies"], rows)
+    rows.sort(
+        key=lambda row: (-number_or_zero(row["active_companies"]), [row[n] or "" for n in labels])
+    )
+    return json_table([*labels, "active_companies"], rows)
 
 
 def operating_companies(gold: Aggregates, disclosure: Disclosure) -> Document:
@@ -31,15 +33,15 @@ def operating_companies(gold: Aggregates, disclosure: Disclosure) -> Document:
         row["operating_share"] = disclosure.share(
             row["operating_companies"], row["active_companies"]
         )
-    return sheet([_SECTION, *OPERATING_COUNTS, "operating_share"], rows)
+    return json_table([_SECTION, *OPERATING_COUNTS, "operating_share"], rows)
 
 
 def _signals(row: Row) -> list[int | None]:
     return [row[name] for name in OPERATING_COUNTS[1:]]
 
 
-def active_companies(gold: Aggregates, disclosure: Disclosure) -> int | str | None:
-    """The country's total, which is one figure wherever it appears and however it is split."""
+def active_companies(gold: Aggregates, disclosure: Disclosure) -> Figure:
+    """The country's total, rounded once so that it is the same wherever it appears."""
     towns, sections, precisions = (
         [row["active_companies"] for row in gold.rows(name)]
         for name in ("map_by_town", "operating_by_section", "precisions")
@@ -51,7 +53,7 @@ def active_companies(gold: Aggregates, disclosure: Disclosure) -> int | str | No
 
 
 def demography(gold: Aggregates, disclosure: Disclosure) -> Document:
-    """Those that entered or left the file in a period with no one year have a null year."""
+    """Births and deaths by year, which is null where snapshots can't tell the year."""
     counts = ("births", "deaths", "entered_file", "left_file")
     about = ("year", "births_are_undercounted", "is_part_year", "period_start", "period_end")
     first_year = gold.edition.snapshot_date.year - YEARS_OF_DEMOGRAPHY
@@ -67,7 +69,7 @@ def demography(gold: Aggregates, disclosure: Disclosure) -> Document:
         for of_year in grouped(recent + between, "year").values()
         for row in disclosure.breakdown(of_year, _SECTION, counts)
     )
-    return sheet(["year", _SECTION, *counts, *about[1:]], rows)
+    return json_table(["year", _SECTION, *counts, *about[1:]], rows)
 
 
 def cohort_survival(gold: Aggregates, disclosure: Disclosure) -> Document:
@@ -82,11 +84,11 @@ def cohort_survival(gold: Aggregates, disclosure: Disclosure) -> Document:
         for row in figures if alike[0]["is_split_by_section"] else figures[:1]:
             rate = disclosure.share(row["survivors"], row["units"])
             rows.append(row | {"cohort_year": cohort, "years": years, "survival_rate": rate})
-    return sheet(["cohort_year", _SECTION, "years", *counts, "survival_rate"], rows)
+    return json_table(["cohort_year", _SECTION, "years", *counts, "survival_rate"], rows)
 
 
 def employment(gold: Aggregates, disclosure: Disclosure) -> Document:
-    """A group with too few known headcounts has no row, like one with none."""
+    """Jobs by region and section, without the groups that have too few known headcounts."""
     cells = [row for row in gold.rows("employment") if row["with_headcount"]]
     with_totals = (
         row | total
@@ -106,7 +108,7 @@ def employment(gold: Aggregates, disclosure: Disclosure) -> Document:
                 {"region": region, _SECTION: section, "with_headcount": disclosure.count(known)}
                 | dict(zip(("jobs_low", "jobs_high"), jobs, strict=True))
             )
-    return sheet(["region", _SECTION, "with_headcount", "jobs_low", "jobs_high"], rows)
+    return json_table(["region", _SECTION, "with_headcount", "jobs_low", "jobs_high"], rows)
 
 
 def distress(gold: Aggregates, disclosure: Disclosure) -> Document:
@@ -125,11 +127,11 @@ def distress(gold: Aggregates, disclosure: Disclosure) -> Document:
         row | {rate: disclosure.share(row[n], row["live_companies"]) for rate, n in rates.items()}
         for row in disclosure.breakdown(gold.rows("distress"), _SECTION, counts, by_status)
     )
-    return sheet([_SECTION, *counts, *rates], rows)
+    return json_table([_SECTION, *counts, *rates], rows)
 
 
 # `industry_hubs` is made with each industry's towns, in `industries`.
-SHEETS: dict[str, Callable[[Aggregates, Disclosure], Document]] = {
+BUILDERS: dict[str, Callable[[Aggregates, Disclosure], Document]] = {
     build.__name__: build
     for build in (
         address_hotspots,

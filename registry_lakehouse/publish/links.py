@@ -3,11 +3,11 @@
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.links.tables import METHODS
 from registry_lakehouse.publish.disclosure import Disclosure, Row
-from registry_lakehouse.publish.sheets import Document, sheet
+from registry_lakehouse.publish.json_table import Document, json_table
 
 
 def link_counts(linked: Entry | None, disclosure: Disclosure) -> Document:
-    """A country that was not compared has no row, which is not a zero."""
+    """One row for each country that this one was compared with."""
     rows: list[Row] = []
     for home, by_method in linked.details["by_home"].items() if linked else ():
         counts = [by_method.get(method, 0) for method in METHODS]
@@ -16,4 +16,4 @@ def link_counts(linked: Entry | None, disclosure: Disclosure) -> Document:
             {"home_country_code": home, "links": disclosure.total(sum(counts), counts)}
             | dict(zip(METHODS, parts, strict=True))
         )
-    return sheet(["home_country_code", "links", *METHODS], rows)
+    return json_table(["home_country_code", "links", *METHODS], rows)

@@ -13,7 +13,7 @@ _TILES_ORIGIN = re.compile(r"(https?://)(\{s\}\.)?([A-Za-z0-9.-]+(:\d+)?)/")
 
 def front_files(settings: Settings) -> dict[str, bytes]:
     files = {name: (bundled_folder("web") / name).read_bytes() for name in FRONT if name != POINTER}
-    files[INDEX] = files[INDEX].replace(b" TILES_ORIGIN", _allowed_tiles(settings).encode())
+    files[INDEX] = files[INDEX].replace(b" TILES_ORIGIN", _tiles_origin(settings).encode())
     return files
 
 
@@ -24,7 +24,7 @@ def app_files() -> dict[str, bytes]:
     return {path.relative_to(web).as_posix(): path.read_bytes() for path in own} | site_libraries()
 
 
-def _allowed_tiles(settings: Settings) -> str:
+def _tiles_origin(settings: Settings) -> str:
     if not settings.site_tiles:
         return ""
     found = _TILES_ORIGIN.match(settings.site_tiles)

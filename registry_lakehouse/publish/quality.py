@@ -1,16 +1,16 @@
-"""How a load went, in figures. The ledger's messages stay out: they hold exact counts."""
+"""Build `quality.json`. The ledger's messages stay out of it, since they hold exact counts."""
 
 from collections.abc import Sequence
 
 from registry_lakehouse.contracts import Contracts
 from registry_lakehouse.geocode.tables import PRECISIONS
+from registry_lakehouse.gold.availability import FIELDS
 from registry_lakehouse.gold.events import dates_described
-from registry_lakehouse.gold.signals import FIELDS
 from registry_lakehouse.lake.ledger import Entry, Ledger
 from registry_lakehouse.publish.disclosure import Disclosure, Figure, Row
 from registry_lakehouse.publish.gold_reader import ABROAD, Aggregates
-from registry_lakehouse.publish.rule_results import had_input, results_of, rules
-from registry_lakehouse.publish.sheets import Document, sheet
+from registry_lakehouse.publish.json_table import Document, json_table
+from registry_lakehouse.publish.rule_results import results_of, rules, rules_with_input
 from registry_lakehouse.silver.rules import RULES, SNAPSHOT_SIZE
 
 # Always filled, or filled exactly when `geo_precision` or `town_id` is.
@@ -30,7 +30,7 @@ def quality(
     loaded = load.details.get("side_files", {})
     sides = contracts.side_files(gold.edition.country)
     seen = dates_described(ledger.done("silver", gold.edition.country))
-    inputs = had_input(gold.rows("field_coverage")) | {
+    inputs = rules_with_input(gold.rows("field_coverage")) | {
         "missing_owner": any(c.source in loaded and "workplaces" not in c.publishes for c in sides),
         SNAPSHOT_SIZE.name: any(day < gold.edition.as_of for day in seen),
     }
@@ -43,7 +43,7 @@ def quality(
             for side in sides
             if side.source not in loaded
         ],
-        **_placing(gold, disclosure),
+        **_precisions(gold, disclosure),
     }
 
 
@@ -71,11 +71,11 @@ def _stages(
         "gold": disclosure.count(sum(row["companies"] for row in gold.rows("map_by_town"))),
         "active": active,
     }
-    return sheet(["stage", "rows"], ({"stage": s, "rows": n} for s, n in stages.items()))
+    return json_table(["stage", "rows"], ({"stage": s, "rows": n} for s, n in stages.items()))
 
 
 def _fields(gold: Aggregates, disclosure: Disclosure) -> Document:
-    """A month that was built before fields were counted has no rows."""
+    """How full each field is. There are no rows for a month built before fields were counted."""
     by_field = {row["field"]: row for row in gold.rows("field_coverage")}
     rows = []
     for row in (by_field[n] for n in FIELDS if n in by_field and n not in _IMPLIED_FIELDS):
@@ -85,11 +85,11 @@ def _fields(gold: Aggregates, disclosure: Disclosure) -> Document:
         reason = row["reason"] if disclosure.shows(row["companies"]) else None
         share = disclosure.share(filled, whole)
         rows.append(row | {"filled": filled, "companies": whole, "share": share, "reason": reason})
-    return sheet(["field", "filled", "companies", "share", "reason"], rows)
+    return json_table(["field", "filled", "companies", "share", "reason"], rows)
 
 
-def _placing(gold: Aggregates, disclosure: Disclosure) -> Document:
-    """Of all active companies that are not abroad, those without an address included.
+def _precisions(gold: Aggregates, disclosure: Disclosure) -> Document:
+    """How precisely the active domestic companies are placed, with an address or without.
 
     Only a country's newest snapshot has figures, since only it is kept company by company.
     """
@@ -100,7 +100,7 @@ def _placing(gold: Aggregates, disclosure: Disclosure) -> Document:
     }
     columns = ["geo_precision", "active_companies", "share"]
     if not exact:
-        return {"precisions": sheet(columns, []), "placed": None}
+        return {"precisions": json_table(columns, []), "placed": None}
     everyone = sum(exact.values())
     located = [count for precision, count in exact.items() if precision != "none"]
     whole = disclosure.total(everyone, list(exact.values()), [sum(located), exact.get("none")])
@@ -113,6 +113,6 @@ def _placing(gold: Aggregates, disclosure: Disclosure) -> Document:
         for precision, n in counts.items()
     )
     return {
-        "precisions": sheet(columns, rows),
+        "precisions": json_table(columns, rows),
         "placed": {"placed": placed, "domestic": whole, "share": disclosure.share(placed, whole)},
     }

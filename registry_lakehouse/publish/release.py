@@ -1,4 +1,4 @@
-"""Every file of one release of the site. The same lake always gives the same bytes."""
+"""Build the files of one release of the site. The same lake always gives the same bytes."""
 
 import logging
 from collections.abc import Iterator
@@ -28,9 +28,9 @@ from registry_lakehouse.publish import (
 )
 from registry_lakehouse.publish.disclosure import Disclosure, Figure, Row
 from registry_lakehouse.publish.gold_reader import Aggregates, read_aggregates
+from registry_lakehouse.publish.json_table import Document, json_table
 from registry_lakehouse.publish.pages import app_files
-from registry_lakehouse.publish.reuse import Carried
-from registry_lakehouse.publish.sheets import Document, sheet
+from registry_lakehouse.publish.reuse import Reused
 from registry_lakehouse.publish.target import CATALOG
 from registry_lakehouse.silver.tables import QUALITY_RESULTS
 
@@ -46,14 +46,14 @@ class Release:
     contracts: Contracts
     ledger: Ledger
     is_synthetic: bool
-    carried: Carried = field(default_factory=Carried)
+    reused: Reused = field(default_factory=Reused)
 
     def files(self) -> dict[str, bytes]:
         registers = map(self.contracts.register, self.contracts.countries)
         land = outlines.outlines(tuple(t for register in registers for t in register.territories))
         data = {name: orjson.dumps(document) for name, document in self._documents()}
-        for edition in filter(self.carried.has, self._standing.editions):
-            data |= self.carried.files(edition)
+        for edition in filter(self.reused.has, self._standing.editions):
+            data |= self.reused.files(edition)
         # The first view needs the outlines, and hosts that compress JSON often skip GeoJSON's type.
         return {**app_files(), "outlines.json": land, **data}
 
@@ -72,26 +72,28 @@ class Release:
     def _documents(self) -> Iterator[tuple[str, Document]]:
         editions = self._standing.editions
         newest = {edition.country: edition for edition in editions}
-        carried = list(filter(self.carried.has, editions))
-        active = {edition: self.carried.active_companies(edition) for edition in carried}
-        changes = {edition: self.carried.changes(edition) for edition in carried}
-        fresh = [edition for edition in editions if edition not in carried]
+        reused = list(filter(self.reused.has, editions))
+        active = {edition: self.reused.active_companies(edition) for edition in reused}
+        changes = {edition: self.reused.changes(edition) for edition in reused}
+        fresh = [edition for edition in editions if edition not in reused]
         for gold in read_aggregates(self.lake, fresh, self._disclosure.step):
             edition = gold.edition
             log.info("publishing %s", edition.folder)
             active[edition] = insights.active_companies(gold, self._disclosure)
             changes[edition] = insights.changes(gold, self._disclosure)
-            documents = self._of_edition(gold, active[edition], edition in newest.values())
+            documents = self._month_documents(gold, active[edition], edition in newest.values())
             for name, document in documents.items():
-                yield f"{edition.folder}/{name}", self._source(edition) | document
+                yield f"{edition.folder}/{name}", self._header(edition) | document
         for country, edition in newest.items():
             columns = ["month", "period_start", "period_end", "change", "events"]
             rows = (row for each in editions if each.country == country for row in changes[each])
-            yield f"{country}/changes.json", self._source(edition) | sheet(columns, rows)
+            yield f"{country}/changes.json", self._header(edition) | json_table(columns, rows)
             yield f"{country}/links.json", self._links(edition)
         yield CATALOG, self._catalog({edition: active[edition] for edition in editions})
 
-    def _of_edition(self, gold: Aggregates, active: Figure, is_newest: bool) -> dict[str, Document]:
+    def _month_documents(
+        self, gold: Aggregates, active: Figure, is_newest: bool
+    ) -> dict[str, Document]:
         disclosure = self._disclosure
         placed = towns.published_towns(gold, disclosure)
         by_industry = industries.industry_files(gold, disclosure, placed)
@@ -99,7 +101,7 @@ class Release:
         if is_newest:
             files["towns.geojson"] = towns.geojson(placed)
         files |= {
-            f"{name}.json": build(gold, disclosure) for name, build in insights.SHEETS.items()
+            f"{name}.json": build(gold, disclosure) for name, build in insights.BUILDERS.items()
         }
         coverage = {row.pop("insight"): row for row in gold.rows("insight_coverage")}
         for name in INSIGHTS:
@@ -115,10 +117,10 @@ class Release:
     def _links(self, edition: Edition) -> Document:
         linked = next(iter(self.ledger.done("links", edition.country)), None)
         homes = [c for c, counts in linked.details["by_home"].items() if counts] if linked else []
-        return self._source(edition, *homes) | links.link_counts(linked, self._disclosure)
+        return self._header(edition, *homes) | links.link_counts(linked, self._disclosure)
 
-    def _source(self, edition: Edition, *also_of: str) -> Document:
-        """In every file, since a file may be passed on alone."""
+    def _header(self, edition: Edition, *also_of: str) -> Document:
+        """The date, credit and unit that every file carries, since it may be passed on alone."""
         registers = map(self.contracts.register, (edition.country, *also_of))
         sources = [*registers, *self.contracts.references]
         licences = [c.licence for c in sources] + [s.licence for s in self._geocoders(edition)]

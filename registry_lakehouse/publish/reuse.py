@@ -1,4 +1,4 @@
-"""Taking unchanged months from the last release, so that publishing costs what has changed."""
+"""Copy unchanged months from the last release, so that only changed ones are read from gold."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -11,8 +11,8 @@ from registry_lakehouse.publish.target import CATALOG, Files
 
 
 @dataclass(frozen=True)
-class Carried:
-    """The last release, and the folders of its editions that would come out the same again."""
+class Reused:
+    """The last release's files, and the folders of the months that have not changed since."""
 
     release: Files = field(default_factory=dict)
     folders: Collection[str] = ()
@@ -33,6 +33,6 @@ class Carried:
         return counts[edition.folder]
 
     def changes(self, edition: Edition) -> list[Row]:
-        sheet = orjson.loads(self.release[f"{edition.country}/changes.json"])
-        rows = (dict(zip(sheet["columns"], row, strict=True)) for row in sheet["rows"])
+        table = orjson.loads(self.release[f"{edition.country}/changes.json"])
+        rows = (dict(zip(table["columns"], row, strict=True)) for row in table["rows"])
         return [row for row in rows if row["month"] == f"{edition.month:%Y-%m}"]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.publish.disclosure import Disclosure, Row
-from registry_lakehouse.publish.sheets import Document, grouped, sheet
+from registry_lakehouse.publish.json_table import Document, grouped, json_table
 from registry_lakehouse.silver.rules import BITS, RULES, WORKPLACE_PREFIX
 
 _DATES = ("registration_date", "closure_date")
@@ -26,7 +26,7 @@ _DESCRIPTIONS = {rule.name: rule.description for rule in RULES} | {
 
 
 def results_of(load: Entry, results: Sequence[Row]) -> list[Row]:
-    """One row a rule. A file that holds many years was checked year by year."""
+    """The load's result for each rule, summed over the years of a file that holds several."""
     of_load = (load.country_code, load.snapshot_date, load.outcome)
     own = (
         r for r in results if (r["country_code"], r["snapshot_date"], r["load_outcome"]) == of_load
@@ -39,8 +39,8 @@ def results_of(load: Entry, results: Sequence[Row]) -> list[Row]:
     ]
 
 
-def had_input(fields: Sequence[Row]) -> dict[str, bool | None]:
-    """For each rule that checks a field, from `gold.field_coverage`. None where it can't tell."""
+def rules_with_input(fields: Sequence[Row]) -> dict[str, bool | None]:
+    """Whether each rule's field has any value, or None where the field was not counted."""
     filled = {row["field"]: row["filled"] for row in fields}
     of_register = {
         rule: any(filled[name] for name in names) if filled.keys() >= set(names) else None
@@ -66,7 +66,9 @@ def rules(
         about = {"outcome": outcome, "description": _DESCRIPTIONS.get(result["rule"])}
         rows.append(result | figures | about)
     counts = ["failed_rows", "checked_rows", "share"]
-    return sheet(["rule", "level", "description", *counts, "abort_rate", "aborts", "outcome"], rows)
+    return json_table(
+        ["rule", "level", "description", *counts, "abort_rate", "aborts", "outcome"], rows
+    )
 
 
 def _outcome(result: Row, has_input: bool | None) -> str:

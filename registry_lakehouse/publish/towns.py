@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from registry_lakehouse.publish.disclosure import Disclosure, Row
 from registry_lakehouse.publish.gold_reader import Aggregates
-from registry_lakehouse.publish.sheets import Document, size
+from registry_lakehouse.publish.json_table import Document, number_or_zero
 
 # About a hundred metres.
 POINTS_A_DEGREE = 1000
@@ -15,7 +15,7 @@ _COUNTS = ("active_companies", "operating_companies")
 
 
 def published_towns(gold: Aggregates, disclosure: Disclosure) -> list[Row]:
-    """In the order of their ids. The other files name a town by its place in this list."""
+    """The placed towns, ordered by id. Other files refer to a town by its index in this list."""
     towns = gold.rows("map_by_town")
     # Its towns would split a withheld total, perhaps into ones.
     if not disclosure.shows(sum(town["active_companies"] for town in towns)):
@@ -34,12 +34,12 @@ def published_towns(gold: Aggregates, disclosure: Disclosure) -> list[Row]:
 
 
 def town_files(towns: list[Row]) -> dict[str, Document]:
-    """By column, and each point as a step from the last, which is what compresses best."""
+    """Store towns by column, and each point as a step from the last, which compresses best."""
 
     def columns(*names: str) -> Document:
         return {name: [town[name] for town in towns] for name in names}
 
-    largest = sorted(range(len(towns)), key=lambda n: -size(towns[n]["active_companies"]))
+    largest = sorted(range(len(towns)), key=lambda n: -number_or_zero(towns[n]["active_companies"]))
     points = {
         "points_a_degree": POINTS_A_DEGREE,
         "latitude_steps": _steps(town["town_latitude"] for town in towns),

@@ -10,8 +10,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from registry_lakehouse.geocode.tables import POSITION_COLUMNS
+from registry_lakehouse.gold.availability import Availability, Topic
 from registry_lakehouse.gold.coverage import why_unusable
-from registry_lakehouse.gold.signals import Signals, Topic
 from registry_lakehouse.query.columns import schema_of
 from registry_lakehouse.query.reader import Reader
 
@@ -46,7 +46,9 @@ class Coverage:
         if reason := self._counted.get(field, {}).get("reason"):
             return str(reason)
         has_older_codes = field.startswith("nace") and self._is_filled("activity_code")
-        return why_unusable(field, Signals(self.contract, Counter(activity_code=has_older_codes)))
+        return why_unusable(
+            field, Availability(self.contract, Counter(activity_code=has_older_codes))
+        )
 
     def why_thin(self, *fields: str) -> str | None:
         """A sentence, if gold counted a value for only a minority."""
@@ -68,10 +70,10 @@ class Coverage:
         if self._any(self._listed.where(F.col("status") == status)):
             return None
         distress = F.col("status").isin("liquidation", "insolvency") | F.col("is_facing_strike_off")
-        signals = Signals(
+        availability = Availability(
             self.contract, Counter(distressed=self._any(self._listed.where(distress)))
         )
-        return signals.why_not(_TOPIC_OF_STATUS[status])
+        return availability.why_missing(_TOPIC_OF_STATUS[status])
 
     def about_empty(self, fields: Iterable[str]) -> list[str]:
         """Why some of these columns are empty for every company: a sentence for each reason."""

@@ -75,7 +75,7 @@ def canonical(rows: DataFrame, contract: Contract, **fields: Column) -> DataFram
     divided = coded.withColumn("nace_division", nace.division(F.col("nace_code")))
     section = nace.section(F.col("nace_code"), F.col("nace_division"), F.col("nace_revision"))
     classified = divided.withColumn("nace_section", section)
-    settled = classified.withColumns(_settled(contract))
+    settled = classified.withColumns(_derived_columns(contract))
     attributes = [F.col(column.name) for column in ATTRIBUTES]
     country = F.lit(contract.country)
     return settled.select(
@@ -94,7 +94,7 @@ def canonical(rows: DataFrame, contract: Contract, **fields: Column) -> DataFram
 
 
 def _is_natural_person(contract: Contract, given: Collection[str]) -> Column:
-    """False only where everything that the register gives shows an entity."""
+    """True if any sign shows a person, false if all show an entity, and otherwise null."""
     told, form = F.col("is_natural_person"), F.col("legal_form")
     if contract.privacy is None:
         return told
@@ -106,8 +106,8 @@ def _is_natural_person(contract: Contract, given: Collection[str]) -> Column:
     return F.when(verdict | ~_holds("may_be_person"), verdict)
 
 
-def _settled(contract: Contract) -> dict[str, Column]:
-    """The decisions that are the same for every register."""
+def _derived_columns(contract: Contract) -> dict[str, Column]:
+    """The defaults and masks that are the same for every register."""
     is_private = _holds("is_natural_person") | _holds("may_be_person")
     if contract.privacy is not None:
         is_private = ~F.col("is_natural_person").eqNullSafe(False)
@@ -118,7 +118,7 @@ def _settled(contract: Contract) -> dict[str, Column]:
         "grain": F.lit(contract.grain),
         "legal_entity_id": own_id,
         "status": F.coalesce("status", F.lit("unknown")),
-        # Some live Irish companies carry the date of a dissolution that was undone.
+        # Some live companies carry the date of a dissolution that was undone.
         "closure_date": F.when(F.col("status") == "closed", F.col("closure_date")),
         "nace_code": F.when(is_nace, F.col("nace_code")),
         "nace_revision": F.when(is_nace, F.col("nace_revision")),

@@ -1,4 +1,4 @@
-"""Counting how two snapshots differ, unit by unit and column by column."""
+"""Count how two snapshots differ, unit by unit and column by column."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -70,14 +70,14 @@ def compare(
 
 
 def count_values(rows: DataFrame, columns: Sequence[str]) -> Counts:
-    """The `new` counts of `compare`, without another side."""
+    """Count the rows and each column's values, named as the `new` counts of `compare`."""
     totals = (F.count(name).alias(name) for name in columns)
     (row,) = small_result(rows.agg(F.count("*").alias("new"), *totals))
     return Counter({"new": row["new"]} | {f"new.{name}": row[name] for name in columns})
 
 
 def with_unchanged(differing: Counts, whole: Counts, columns: Sequence[str]) -> Counts:
-    """The counts of two whole snapshots, from those of the rows that differ and of the new one."""
+    """Add the unchanged rows to the counts of those that differ. `whole` counts the new file."""
     counts = differing.copy()
     for suffix in ("", *(f".{name}" for name in columns)):
         unchanged = whole[f"new{suffix}"] - differing[f"new{suffix}"]

@@ -1,4 +1,4 @@
-"""Reading a contract's date columns, and noting the values that are no dates."""
+"""Parse a contract's date columns, and flag the values that are not dates."""
 
 import datetime as dt
 import operator
@@ -13,13 +13,13 @@ from registry_lakehouse.contracts import Layout
 HAS_UNPARSEABLE_DATE = "_has_unparseable_date"
 HAS_ANCIENT_DATE = "_has_ancient_date"
 
-# Companies House has real dates from 1327; France has typing errors from the year 8.
+# Registers hold real dates from 1327, and typing errors from the year 8.
 _EARLIEST = dt.date(1100, 1, 1)
 _DAY_FIRST = "^([0-9]{1,2})[./-]([0-9]{1,2})[./-]([0-9]{4})( .*)?$"
 
 
 def parse_date(value: Column, date_format: str) -> Column:
-    """The contract's format, or ISO with or without a time, which spreadsheets and R write."""
+    """Parse the contract's format, or ISO with or without a time, as spreadsheets and R write."""
     trimmed = F.trim(value)
     if not date_format.startswith("d"):
         # A cast alone would read "2020" as 1 January. Sail parses timestamps faster than dates.

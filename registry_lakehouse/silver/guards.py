@@ -1,4 +1,4 @@
-"""The guards against a wrong snapshot: their limits, and their verdict on what was counted."""
+"""The guards that stop a wrong snapshot: their limits, and the checks of counts against them."""
 
 import datetime as dt
 from collections.abc import Collection, Mapping
@@ -67,7 +67,7 @@ _FEWEST_UNDONE = 10
 
 
 def guard_of(rule: str) -> str:
-    """`values_lost`, for a result named `no_workplaces:values_lost.navn`."""
+    """The guard in a result's name, which has the form `[source:]guard[.column]`."""
     return rule.rpartition(":")[2].partition(".")[0]
 
 
@@ -87,8 +87,8 @@ def check_limits(contract: Contract, columns: Collection[str]) -> None:
 
 
 @dataclass(frozen=True)
-class Judge:
-    """Judges one source's rows for `date` against those that it had on `since`."""
+class GuardChecks:
+    """The guards for one source's rows of `date`, compared with those of `since`."""
 
     contract: Contract
     date: dt.date
@@ -99,7 +99,7 @@ class Judge:
     allows_for_time: bool = True
 
     def size(self, rows: int, previous: int, *, fewest: int = 1) -> RuleResult:
-        """With fewer than `fewest` rows missing it only fails when all are."""
+        """Check the row count. Fewer than `fewest` missing rows pass, unless they are all."""
         least = self.contract.quality.min_share_of_previous
         # A contract's own `units_left` allows for keys that change, which takes no rows away.
         limit = max(round(1 - least, 6), self._scaled(UNITS_LEFT.limit))
@@ -115,7 +115,7 @@ class Judge:
     def differences(
         self, counts: Mapping[str, int], columns: Mapping[str, str]
     ) -> list[RuleResult]:
-        """`columns` maps the name that a contract uses to the one that was counted."""
+        """Check for lost units and values. `columns` maps contract names to counted ones."""
         old, new = counts["old"], counts["new"]
         if not (old and new):
             return []
@@ -132,7 +132,7 @@ class Judge:
         return results
 
     def direction(self, arrived: int, vanished: int, left: int, returned: int) -> RuleResult:
-        """Of the units that `arrived` and `left` on `since`, so many `vanished` and `returned`."""
+        """Check for an older file, in which those that `arrived` vanish and leavers return."""
         limit = self._limit(GOES_BACK)
         # Leavers alone also return when a whole file follows one that lacked some rows.
         aborts = (

@@ -67,7 +67,7 @@ class History:
         self.lake.replace(self.table, other.versions(), self._scope)
 
     def restate(self, rows: DataFrame) -> None:
-        """Give the current versions the attributes of `rows`, and open none."""
+        """Overwrite the current versions' attributes with `rows`, without new versions."""
         current, kept = self.current(), ("valid_from", "record_source")
         restated = rows.drop(*kept).join(current.select("business_id", *kept), "business_id")
         others = current.join(rows.select("business_id"), "business_id", "left_anti")
@@ -175,7 +175,7 @@ class History:
         """
 
     def _rewrite(self, opens: DataFrame, closes: DataFrame, date: dt.date) -> None:
-        """What the MERGE does, as one commit that replaces the current versions."""
+        """Apply the same change as the MERGE, by replacing the current versions in one commit."""
         current = self._before(date)
         ends = closes.select(
             F.col("closes").alias("business_id"),

@@ -44,7 +44,7 @@ OPT_OUTS = tables.Table(
 
 
 def listed_opt_outs(lake: Lake, country: str) -> DataFrame | None:
-    """None for a country without any."""
+    """The country's rows of `ops.opt_outs`, or None if it has none."""
     stored = open_table(table_path(lake.root, OPT_OUTS))
     if not (stored and stored.file_uris(file_pruning_predicate=[("country_code", "=", country)])):
         return None
@@ -52,7 +52,7 @@ def listed_opt_outs(lake: Lake, country: str) -> DataFrame | None:
 
 
 def without_opted_out_values(lake: Lake, country: str, rows: DataFrame, date: dt.date) -> DataFrame:
-    """A snapshot's staged rows, masked and hashed exactly as stored versions are."""
+    """Mask a snapshot's staged rows for the units that opted out later, and hash them again."""
     listed = listed_opt_outs(lake, country)
     if listed is None:
         return rows
@@ -95,7 +95,8 @@ def changes_any(masks: Mapping[str, Column]) -> Column:
 
 
 def rehashed(rows: DataFrame) -> DataFrame:
-    """The old hash would confirm a guessed street, and would not match the row when reloaded."""
+    """Recompute `hash_diff` for the rows that were masked."""
+    # The old hash would confirm a guessed street, and would not match the row when reloaded.
     fresh = change_hash([F.col(column.name) for column in ATTRIBUTES])
     return rows.withColumn(
         "hash_diff", F.when(F.col(IS_EXPOSED), fresh).otherwise(F.col("hash_diff"))

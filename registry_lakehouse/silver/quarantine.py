@@ -1,4 +1,4 @@
-"""Sorting staged rows into those that may be merged and those that go to quarantine."""
+"""Split staged rows into those to merge and those to quarantine."""
 
 import datetime as dt
 from collections import defaultdict
@@ -14,10 +14,10 @@ from registry_lakehouse.silver.tables import ATTRIBUTES
 
 
 @dataclass(frozen=True)
-class SortedRows:
+class SplitRows:
     valid: DataFrame  # one row for each id and date
     rejected: DataFrame
-    tallies: dict[dt.date, dict[int, int]]
+    tallies: dict[dt.date, dict[int, int]]  # rows by date and `broken` bits
     duplicates: dict[dt.date, int]
 
     @property
@@ -25,11 +25,15 @@ class SortedRows:
         tallied = (item for tally in self.tallies.values() for item in tally.items())
         return sum(n for bits, n in tallied if bits & ERROR_BITS) + sum(self.duplicates.values())
 
+    @property
+    def valid_count(self) -> int:
+        return sum(sum(tally.values()) for tally in self.tallies.values()) - self.rejected_count
+
     def size(self, date: dt.date) -> int:
         return sum(self.tallies[date].values()) - self.duplicates.get(date, 0)
 
 
-def sort_rows(staged: DataFrame, staging: Staging) -> SortedRows:
+def split_rows(staged: DataFrame, staging: Staging) -> SplitRows:
     tallies: dict[dt.date, dict[int, int]] = defaultdict(dict)
     for row in small_result(staged.groupBy("valid_from", "broken").count()):
         tallies[row["valid_from"]][row["broken"]] = row["count"]
@@ -43,13 +47,13 @@ def sort_rows(staged: DataFrame, staging: Staging) -> SortedRows:
     counts = sound.groupBy("valid_from", "company_key").count()
     repeated = staging.checkpoint(counts.where(F.col("count") > 1).select("company_key").distinct())
     if repeated.isEmpty():
-        return SortedRows(sound, faulty, dict(tallies), {})
+        return SplitRows(sound, faulty, dict(tallies), {})
 
     ranked = staging.checkpoint(_ranked(sound.join(repeated, "company_key", "left_semi")))
     winners = ranked.where(F.col("rank") == 1).drop("rank")
     losers = ranked.where(F.col("rank") > 1).drop("rank")
     lost = small_result(losers.groupBy("valid_from").count())
-    return SortedRows(
+    return SplitRows(
         valid=sound.join(repeated, "company_key", "left_anti").unionByName(winners),
         rejected=faulty.unionByName(
             losers.withColumn("broken", F.col("broken") + BITS[DUPLICATE_ID.name])
@@ -60,7 +64,7 @@ def sort_rows(staged: DataFrame, staging: Staging) -> SortedRows:
 
 
 def _ranked(rows: DataFrame) -> DataFrame:
-    """The live row wins, then the newer. Content breaks a tie, so file order never matters."""
+    """Rank the rows of one id: live first, then newer, then by content and not by file order."""
     preference = Window.partitionBy("valid_from", "business_id").orderBy(
         (F.col("status") == "closed").asc(),
         F.col("updated_on").desc_nulls_last(),

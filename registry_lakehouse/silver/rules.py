@@ -1,4 +1,4 @@
-"""The quality rules, and the verdict on a load. What breaks each rule is in `canonical`."""
+"""The quality rules and their results for a load. Their conditions are in `canonical`."""
 
 import datetime as dt
 from collections.abc import Mapping, Sequence
@@ -60,7 +60,7 @@ class RuleResult:
     figures: str
 
     def is_about(self, side: Contract) -> bool:
-        """Whether it judged that side file's own rows."""
+        """Whether this result is of that side file's own rows."""
         of_workplaces = "workplaces" in side.publishes and self.rule.startswith(WORKPLACE_PREFIX)
         return of_workplaces or self.rule.startswith(f"{side.source}:")
 
@@ -76,7 +76,7 @@ def explain(results: Sequence[RuleResult], at_most: int = 5) -> str:
     return f"{'; '.join(told)}."
 
 
-def judge(
+def evaluate_rules(
     contract: Contract,
     tallies: Mapping[dt.date, Mapping[int, int]],
     duplicates: Mapping[dt.date, int],

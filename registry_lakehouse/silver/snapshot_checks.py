@@ -1,4 +1,4 @@
-"""Comparing a snapshot with the last accepted one, for the guards to judge."""
+"""Compare a snapshot with the last accepted one, for the guards."""
 
 import datetime as dt
 from collections.abc import Collection, Mapping
@@ -18,9 +18,9 @@ from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.silver.comparison import compare, count_values, with_unchanged
-from registry_lakehouse.silver.guards import Judge, check_limits
+from registry_lakehouse.silver.guards import GuardChecks, check_limits
 from registry_lakehouse.silver.history import Difference, History
-from registry_lakehouse.silver.quarantine import SortedRows
+from registry_lakehouse.silver.quarantine import SplitRows
 from registry_lakehouse.silver.rules import FEWEST_ROWS, RuleResult
 from registry_lakehouse.silver.tables import ATTRIBUTES
 
@@ -50,18 +50,18 @@ class Baseline:
 def check_registrations(contract: Contract, date: dt.date, rows: DataFrame) -> RuleResult:
     later = F.count(F.when(F.col("registration_date") > F.lit(date), 1)).alias("later")
     (row,) = small_result(rows.agg(later, F.count("registration_date").alias("dated")))
-    return Judge(contract, date, date).registrations(row["later"], row["dated"])
+    return GuardChecks(contract, date, date).registrations(row["later"], row["dated"])
 
 
 def check_snapshot(
     contract: Contract,
     history: History,
-    rows: SortedRows,
+    rows: SplitRows,
     difference: Difference,
     baseline: Baseline,
 ) -> list[RuleResult]:
     check_limits(contract, _COLUMNS)
-    judge = Judge(contract, difference.date, baseline.date)
+    guards = GuardChecks(contract, difference.date, baseline.date)
     old = history.as_of(baseline.date)
     if difference.closes is None:
         (counts,) = _compare_units(old, rows.valid).values()
@@ -74,14 +74,14 @@ def check_snapshot(
             old.count,
         )
         counts = with_unchanged(differing, whole, _COLUMNS)
-    results = [judge.size(rows.size(judge.date), previous), *judge.differences(counts, _NAMES)]
+    results = [guards.size(rows.size(guards.date), previous), *guards.differences(counts, _NAMES)]
     if difference.closes is not None and counts["left"]:
-        results.append(judge.direction(*_undone(history, difference, baseline)))
+        results.append(guards.direction(*_count_reversals(history, difference, baseline)))
     return results
 
 
-def _undone(history: History, difference: Difference, baseline: Baseline) -> list[int]:
-    """The baseline's new units and those of them that go; its leavers and those that return."""
+def _count_reversals(history: History, difference: Difference, baseline: Baseline) -> list[int]:
+    """Count the baseline's new units, those of them now gone, its leavers, and those now back."""
     assert difference.closes is not None
     units, day = history.as_of(baseline.date), F.lit(baseline.date)
     ended = history.versions().where(F.col("valid_to") == day)
@@ -103,21 +103,21 @@ def _undone(history: History, difference: Difference, baseline: Baseline) -> lis
 
 
 def check_years(
-    contract: Contract, history: History, rows: SortedRows, date: dt.date, baseline: Baseline | None
+    contract: Contract, history: History, rows: SplitRows, date: dt.date, baseline: Baseline | None
 ) -> list[RuleResult]:
-    """Each year against history's copy of it, and a new year against the one before it."""
+    """Compare each year with history's copy of it, and a new year with the one before it."""
     check_limits(contract, _COLUMNS)
     years = sorted(rows.tallies)
     if baseline is None:
         pairs = pairwise(years)
-        return [Judge(contract, b, a).size(rows.size(b), rows.size(a)) for a, b in pairs]
-    judges, olds = {}, []
+        return [GuardChecks(contract, b, a).size(rows.size(b), rows.size(a)) for a, b in pairs]
+    guards_by_year, olds = {}, []
     for before, year in zip([None, *years], years, strict=False):
         if year in baseline.dates:
-            judges[year] = Judge(contract, date, baseline.date, allows_for_time=False)
+            guards_by_year[year] = GuardChecks(contract, date, baseline.date, allows_for_time=False)
             old = history.as_of(year)
         elif before:
-            judges[year] = Judge(contract, year, before)
+            guards_by_year[year] = GuardChecks(contract, year, before)
             old = rows.valid.where(F.col("valid_from") == F.lit(before))
         else:
             continue
@@ -127,11 +127,11 @@ def check_years(
     counts = _compare_units(reduce(DataFrame.unionByName, olds), rows.valid, by="valid_from")
     return [
         result.for_year(year)
-        for year, judge in judges.items()
+        for year, guards in guards_by_year.items()
         if year in counts
         for result in (
-            judge.size(rows.size(year), counts[year]["old"]),
-            *judge.differences(counts[year], _NAMES),
+            guards.size(rows.size(year), counts[year]["old"]),
+            *guards.differences(counts[year], _NAMES),
         )
     ]
 
@@ -139,7 +139,7 @@ def check_years(
 def check_file(
     lake: Lake, contract: Contract, snapshot: str, accepted: str, groups: Collection[str] = ()
 ) -> list[RuleResult]:
-    """A side or reference file's bronze rows, against those of the `accepted` snapshot.
+    """Compare a side or reference file's bronze rows with those of the `accepted` snapshot.
 
     Where the contract has a `group_column`, each of `groups` is judged by itself.
     """
@@ -162,7 +162,9 @@ def check_file(
     date, since = date_of(snapshot), date_of(accepted)
     results = []
     for group, counts in compare(units(accepted), units(snapshot), "_key", columns, by=by).items():
-        judge = Judge(contract, date, since, f"{contract.source}{f'/{group}' if by else ''}:")
-        size = judge.size(counts["new"], counts["old"], fewest=FEWEST_ROWS if by else 1)
-        results += [size, *judge.differences(counts, names)]
+        guards = GuardChecks(
+            contract, date, since, f"{contract.source}{f'/{group}' if by else ''}:"
+        )
+        size = guards.size(counts["new"], counts["old"], fewest=FEWEST_ROWS if by else 1)
+        results += [size, *guards.differences(counts, names)]
     return results

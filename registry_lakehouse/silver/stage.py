@@ -1,4 +1,4 @@
-"""Loading one snapshot: stage, check, and only then merge."""
+"""Load one snapshot into silver: stage it, check it, and only then merge it."""
 
 import datetime as dt
 import logging
@@ -20,8 +20,8 @@ from registry_lakehouse.lake.staging import Staging
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.silver.history import CHANGES, History
 from registry_lakehouse.silver.inputs import Inputs, canonical_rows
-from registry_lakehouse.silver.quarantine import SortedRows, as_quarantine, sort_rows
-from registry_lakehouse.silver.rules import ERROR_BITS, RuleResult, explain, judge
+from registry_lakehouse.silver.quarantine import SplitRows, as_quarantine, split_rows
+from registry_lakehouse.silver.rules import ERROR_BITS, RuleResult, evaluate_rules, explain
 from registry_lakehouse.silver.snapshot_checks import (
     Baseline,
     check_file,
@@ -60,20 +60,20 @@ def load_snapshot(
     unaccepted: Collection[str] = (),
     workplace_table: Table = WORKPLACE,
 ) -> Loaded:
-    """The `unaccepted` side sources can stop the load even if its rules are waived."""
+    """Check a snapshot and merge it. Waived rules still apply to `unaccepted` side sources."""
     lake, contract = history.lake, inputs.contract
     with lake.staging() as staging:
         log.info("cleaning and checking %s of %s", contract.source, inputs.date)
         staged = staging.checkpoint(canonical_rows(lake, contracts, inputs))
-        rows = sort_rows(staged, staging)
-        results = judge(contract, rows.tallies, rows.duplicates)
+        rows = split_rows(staged, staging)
+        results = evaluate_rules(contract, rows.tallies, rows.duplicates)
         rejected = as_quarantine(rows.rejected)
         if workplaces := stage_workplaces(lake, contracts, inputs, rows.valid, staging):
             results += workplaces.results
             rejected = rejected.unionByName(as_quarantine(workplaces.rows.rejected))
-        keep_evidence = partial(_keep_evidence, history, inputs.date, rejected)
+        write_evidence = partial(_write_evidence, history, inputs.date, rejected)
         if all(bits & ERROR_BITS for tally in rows.tallies.values() for bits in tally):
-            keep_evidence(results, accepted=False)
+            write_evidence(results, accepted=False)
             raise RefusedError(
                 "It holds no usable row. See silver.quarantine, and land a corrected file."
             )
@@ -95,21 +95,21 @@ def load_snapshot(
         if waive_rules:
             aborting = [r for r in aborting if any(r.is_about(contracts[s]) for s in unaccepted)]
         if aborting:
-            keep_evidence(results, accepted=False)
+            write_evidence(results, accepted=False)
             raise QualityError(aborting)
 
         log.info("merging %s of %s into history", contract.source, inputs.date)
         changes, labels, *_ = run_concurrently(
             merge,
-            partial(_keep_labels, history, contracts, inputs, staged),
+            partial(_write_labels, history, contracts, inputs, staged),
             *([partial(workplaces.store, lake, workplace_table)] if workplaces else []),
         )
-        keep_evidence(results, accepted=True)
+        write_evidence(results, accepted=True)
         details = {kind: changes[kind] for kind in CHANGES} | {
             "quarantined": rows.rejected_count,
             "labels": labels,
-            "workplaces": workplaces.valid_count if workplaces else 0,
-            "quarantined_workplaces": workplaces.rejected_count if workplaces else 0,
+            "workplaces": workplaces.rows.valid_count if workplaces else 0,
+            "quarantined_workplaces": workplaces.rows.rejected_count if workplaces else 0,
             "side_files": dict(inputs.side_snapshots),
             "sizes": {str(date): rows.size(date) for date in rows.tallies},
         }
@@ -120,17 +120,17 @@ def restate_snapshot(history: History, contracts: Contracts, inputs: Inputs) -> 
     """Clean the newest accepted snapshot again, and correct the current versions in place."""
     with history.lake.staging() as staging:
         staged = staging.checkpoint(canonical_rows(history.lake, contracts, inputs))
-        history.restate(sort_rows(staged, staging).valid)
+        history.restate(split_rows(staged, staging).valid)
 
 
 def replay_years(history: History, contracts: Contracts, inputs: Inputs) -> None:
-    """Make history again from an accepted file of all years. Its load's evidence stays."""
+    """Rebuild history from an accepted file of all years, and keep its quality results."""
     with history.lake.staging() as staging:
         staged = staging.checkpoint(canonical_rows(history.lake, contracts, inputs))
-        _replay_years(history, sort_rows(staged, staging), staging)
+        _replay_years(history, split_rows(staged, staging), staging)
 
 
-def _replay_years(history: History, rows: SortedRows, staging: Staging) -> Counter[str]:
+def _replay_years(history: History, rows: SplitRows, staging: Staging) -> Counter[str]:
     """Merge year by year beside the table, so that readers never see half a replay."""
     changes: Counter[str] = Counter()
     with history.lake.scratch(history.table) as scratch:
@@ -143,7 +143,7 @@ def _replay_years(history: History, rows: SortedRows, staging: Staging) -> Count
     return changes
 
 
-def _keep_evidence(
+def _write_evidence(
     history: History,
     date: dt.date,
     rejected: DataFrame,
@@ -151,6 +151,7 @@ def _keep_evidence(
     *,
     accepted: bool,
 ) -> None:
+    """Store the quarantined rows and the rules' results."""
     # A blocked correction leaves the evidence of the load that still stands.
     snapshot: dict[str, Value] = {"country_code": history.country, "snapshot_date": date}
     load = snapshot | {"load_outcome": "done" if accepted else "blocked"}
@@ -161,7 +162,7 @@ def _keep_evidence(
     write_rows(history.lake.root, QUALITY_RESULTS, stored, replacing=replaced)
 
 
-def _keep_labels(history: History, contracts: Contracts, inputs: Inputs, staged: DataFrame) -> int:
+def _write_labels(history: History, contracts: Contracts, inputs: Inputs, staged: DataFrame) -> int:
     contract = contracts.as_loaded(history.country, inputs.side_snapshots)
     if "activity_labels" not in contract.publishes:
         return 0

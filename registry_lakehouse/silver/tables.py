@@ -1,5 +1,7 @@
 """The silver tables, and the results of the rules that guard them."""
 
+from collections.abc import Iterable
+
 from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
 
 STATUSES = ("active", "liquidation", "insolvency", "closed", "unknown")
@@ -7,7 +9,7 @@ STATUSES = ("active", "liquidation", "insolvency", "closed", "unknown")
 # The change hash covers these in this order, up to 63. Add new ones at the end: a null there
 # leaves every stored hash as it is.
 ATTRIBUTES = (
-    Column("business_id", "string", "The register's id. France: SIRET. Navarra: a derived key."),
+    Column("business_id", "string", "The register's id, or a derived key where it has none."),
     Column("legal_entity_id", "string", "The id of the legal entity, or a person's pseudonym."),
     Column("grain", "string", "What a row is in this register: `legal_entity` or `site`."),
     Column("is_head_office", "boolean", "Whether a site is its entity's head office."),
@@ -70,7 +72,7 @@ def company_constraints(countries: list[str]) -> dict[str, str]:
     # Sail may check rows before a filter drops them, so these must hold for rejected rows too.
     return {
         "known_country": f"country_code IS NOT NULL AND country_code IN ({_quoted(countries)})",
-        "known_status": f"status IS NOT NULL AND status IN ({_quoted(list(STATUSES))})",
+        "known_status": f"status IS NOT NULL AND status IN ({_quoted(STATUSES)})",
         "interval_order": "valid_from IS NOT NULL AND (valid_to IS NULL OR valid_from < valid_to)",
         "current_is_open": "(is_current AND valid_to IS NULL) "
         "OR (NOT is_current AND valid_to IS NOT NULL)",
@@ -80,7 +82,7 @@ def company_constraints(countries: list[str]) -> dict[str, str]:
     }
 
 
-def _quoted(values: list[str]) -> str:
+def _quoted(values: Iterable[str]) -> str:
     return ", ".join(f"'{value}'" for value in values)
 
 

@@ -1,4 +1,4 @@
-"""Cleaning text with native expressions that mean the same on every engine."""
+"""Clean text with native expressions that mean the same on every engine."""
 
 import unicodedata
 

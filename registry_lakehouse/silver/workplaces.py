@@ -12,8 +12,8 @@ from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.staging import Staging
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.silver.inputs import Inputs, workplace_rows
-from registry_lakehouse.silver.quarantine import SortedRows, sort_rows
-from registry_lakehouse.silver.rules import WORKPLACE_PREFIX, RuleResult, judge
+from registry_lakehouse.silver.quarantine import SplitRows, split_rows
+from registry_lakehouse.silver.rules import WORKPLACE_PREFIX, RuleResult, evaluate_rules
 from registry_lakehouse.silver.tables import WORKPLACE
 
 
@@ -21,18 +21,8 @@ from registry_lakehouse.silver.tables import WORKPLACE
 class Workplaces:
     country: str
     date: dt.date  # of the register's snapshot, which the side file's may lie before
-    rows: SortedRows
+    rows: SplitRows
     results: list[RuleResult]
-
-    @property
-    def valid_count(self) -> int:
-        return (
-            sum(sum(tally.values()) for tally in self.rows.tallies.values()) - self.rejected_count
-        )
-
-    @property
-    def rejected_count(self) -> int:
-        return self.rows.rejected_count
 
     def store(self, lake: Lake, table: Table = WORKPLACE) -> None:
         month = self.date.replace(day=1)
@@ -44,14 +34,14 @@ class Workplaces:
 def stage_workplaces(
     lake: Lake, contracts: Contracts, inputs: Inputs, owners: DataFrame, staging: Staging
 ) -> Workplaces | None:
-    """None for a load without such a file. `owners` has one row an entity, in the common model."""
+    """Clean and check the load's workplaces, if any. `owners` are the register's valid rows."""
     side = contracts.workplace_file(str(inputs.contract.country))
     if side is None or side.source not in inputs.side_snapshots:
         return None
-    rows = sort_rows(staging.checkpoint(workplace_rows(lake, side, inputs, owners)), staging)
+    rows = split_rows(staging.checkpoint(workplace_rows(lake, side, inputs, owners)), staging)
     results = [
         replace(result, rule=WORKPLACE_PREFIX + result.rule)
-        for result in judge(side, rows.tallies, rows.duplicates)
+        for result in evaluate_rules(side, rows.tallies, rows.duplicates)
     ]
     return Workplaces(str(side.country), inputs.date, rows, results)
 

@@ -1,4 +1,4 @@
-"""A `Month` made of a few visible rows, and what an insight builds from it."""
+"""`GoldInputs` made of a few visible rows, and what an insight builds from it."""
 
 import datetime as dt
 from dataclasses import replace
@@ -8,8 +8,8 @@ import pyarrow as pa
 from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import load_contracts
+from registry_lakehouse.gold.availability import Availability, count_file
 from registry_lakehouse.gold.gold_table import GoldInputs
-from registry_lakehouse.gold.signals import Signals, count_file
 from registry_lakehouse.gold.tables import address_hotspots, dim_company
 
 TODAY = dt.date(2026, 3, 2)
@@ -50,11 +50,11 @@ def month_of(spark, contract, rows, today=TODAY, snapshots=MONTHLY):
     versions = spark.createDataFrame(table.append_column("is_current", table["valid_to"].is_null()))
     holds = (F.col("valid_from") <= today) & (F.col("is_current") | (F.col("valid_to") > today))
     companies = versions.where(holds).drop("valid_from", "valid_to", "is_current", "end_reason")
-    signals = Signals(contract, count_file(companies))
+    availability = Availability(contract, count_file(companies))
     seen = [day for day in map(dt.date.fromisoformat, snapshots.split()) if day <= today]
     lake = SimpleNamespace(spark=spark)
-    month = GoldInputs(lake, signals, today.replace(day=1), today, seen, companies, versions)
-    return replace(month, drafts={address_hotspots.TABLE: address_hotspots.build(month)})
+    month = GoldInputs(lake, availability, today.replace(day=1), today, seen, companies, versions)
+    return replace(month, drafts={address_hotspots.TABLE: address_hotspots.GOLD_TABLE.rows(month)})
 
 
 def _typed(name, value):
@@ -64,7 +64,7 @@ def _typed(name, value):
 
 def built(insight, month, key, *columns):
     """The insight's rows as {key: columns}. Several names in one string make a tuple."""
-    rows = insight.build(month).toArrow().to_pylist()
+    rows = insight.GOLD_TABLE.rows(month).toArrow().to_pylist()
 
     def picked(row, names):
         return tuple(row[name] for name in names) if len(names) > 1 else row[names[0]]

@@ -2,9 +2,9 @@ from itertools import combinations
 from typing import get_args
 
 from registry_lakehouse.contracts import Signal
-from registry_lakehouse.gold.coverage import INSIGHTS, coverage, unit_of
+from registry_lakehouse.gold.availability import Availability
+from registry_lakehouse.gold.coverage import INSIGHTS, unit_of
 from registry_lakehouse.gold.gold_table import all_gold_tables
-from registry_lakehouse.gold.signals import Signals
 from registry_lakehouse.gold.tables import (
     demography,
     distress,
@@ -13,6 +13,10 @@ from registry_lakehouse.gold.tables import (
     operating_companies,
 )
 from registry_lakehouse_tests.gold.months import built, contract_of, month_of, units
+
+
+def coverage(insight, contract):
+    return INSIGHTS[insight](Availability.from_contract(contract))
 
 
 def test_the_six_registers_are_covered_as_far_as_they_publish(contracts):
@@ -70,7 +74,7 @@ def test_a_seventh_country_that_declares_nothing_has_rows_only_where_it_is_cover
     )
     levels = built(insight_coverage, month, "insight", "coverage")
     assert levels == dict.fromkeys(INSIGHTS, "excluded") | {"demography": "partly"}
-    builds = {product.table.name: product.build for product in all_gold_tables()}
+    builds = {gold.table.name: gold.rows for gold in all_gold_tables()}
     assert [insight for insight in INSIGHTS if builds[insight](month) is not None] == ["demography"]
 
 
@@ -102,7 +106,7 @@ def test_a_field_says_whether_the_register_the_side_file_or_the_file_lacks_it(sp
         "The register does not publish which companies are dormant or facing strike-off. "
         "This file has no street addresses."
     )
-    assert operating_companies.build(month) is None
+    assert operating_companies.GOLD_TABLE.rows(month) is None
 
 
 def test_an_extract_of_live_companies_has_no_deaths_survival_or_distress(spark):
@@ -136,7 +140,9 @@ def test_stray_values_are_not_usable_and_a_minority_is_named(spark):
 
 def test_a_reason_is_the_same_for_every_count_that_the_site_withholds(contracts):
     counts = {"active": 30}
-    signals = (Signals(contracts.register("ES"), counts | {"active_staffed": n}) for n in (1, 2, 4))
+    signals = (
+        Availability(contracts.register("ES"), counts | {"active_staffed": n}) for n in (1, 2, 4)
+    )
     assert {each.why_thin("headcount") for each in signals} == {
         "This file has headcounts for under half of the units concerned."
     }

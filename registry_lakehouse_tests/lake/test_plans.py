@@ -1,4 +1,4 @@
-"""What the engine plans for each transform. Registers and gold products are discovered."""
+"""What the engine plans for each transform. Registers and gold tables are discovered."""
 
 import datetime as dt
 import io
@@ -168,8 +168,8 @@ def a_load(date):
     return step.ended("done", details={"sizes": {str(date): 2}})
 
 
-@pytest.mark.parametrize("table", [product.table.full_name for product in all_gold_tables()])
-def test_a_gold_product_has_sound_plans(planning, table):
+@pytest.mark.parametrize("table", [gold.table.full_name for gold in all_gold_tables()])
+def test_a_gold_table_has_sound_plans(planning, table):
     Ledger(planning.root).record(*map(a_load, (dt.date(2025, 12, 5), DATE)))
 
     plan_gold(planning, CONTRACTS.register("FR"), table)

@@ -5,7 +5,8 @@ import json
 
 from registry_lakehouse.catalog import all_tables
 from registry_lakehouse.contracts import load_contracts
-from registry_lakehouse.gold.coverage import INSIGHTS, coverage
+from registry_lakehouse.gold.availability import Availability
+from registry_lakehouse.gold.coverage import INSIGHTS
 from registry_lakehouse.lake.engines import open_lake
 from registry_lakehouse.lake.ledger import Ledger, Step
 from registry_lakehouse.lake.ops import write_rows
@@ -21,7 +22,7 @@ def add_month(settings, country, date, quarantined=0, details=None, **tables):
     contracts, day = load_contracts(), dt.date.fromisoformat(date)
     details = {"quarantined": quarantined, "sizes": {date: 0}, "side_files": {}} | (details or {})
     contract, month = contracts.as_loaded(country, details["side_files"]), day.replace(day=1)
-    covered = {name: coverage(name, contract) for name in INSIGHTS}
+    covered = {name: of(Availability.from_contract(contract)) for name, of in INSIGHTS.items()}
     tables["insight_coverage"] = [
         {"insight": name, "coverage": each.level, "reason": each.reason}
         for name, each in covered.items()

@@ -11,7 +11,7 @@ from registry_lakehouse.operations.status import source_statuses
 from registry_lakehouse.pipeline.approval import approve
 from registry_lakehouse.pipeline.gazetteer import gazetteer
 from registry_lakehouse.settings import Settings
-from registry_lakehouse.silver.guards import Judge
+from registry_lakehouse.silver.guards import GuardChecks
 from registry_lakehouse_tests.support.registers import british, estonian, french_owner, french_site
 from registry_lakehouse_tests.support.side_files import activity, entity, general_data, workplace
 from registry_lakehouse_tests.support.workshop import Workshop
@@ -113,9 +113,9 @@ def test_an_older_file_is_known_by_its_registrations_after_a_single_snapshot(wor
 @pytest.mark.parametrize(("days", "most"), [(1, 30), (31, 50), (365, 269)])
 def test_the_limits_follow_the_time_between_two_snapshots(contracts, days, most):
     since = dt.date(2025, 1, 1)
-    judge = Judge(contracts[GB], since + dt.timedelta(days), since)
+    guards = GuardChecks(contracts[GB], since + dt.timedelta(days), since)
     verdicts = (
-        judge.differences({"old": 1000, "new": 1000, "left": n}, {}) for n in (most, most + 1)
+        guards.differences({"old": 1000, "new": 1000, "left": n}, {}) for n in (most, most + 1)
     )
     assert [result.aborts for (result,) in verdicts] == [False, True]
 

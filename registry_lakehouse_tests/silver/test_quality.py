@@ -4,7 +4,7 @@ import json
 import pytest
 
 from registry_lakehouse.pipeline.approval import approve
-from registry_lakehouse.silver.rules import BITS, ROW_RULES, judge
+from registry_lakehouse.silver.rules import BITS, ROW_RULES, evaluate_rules
 from registry_lakehouse_tests.support.registers import british, estonian, estonian_code
 
 EE = "ee_companies"
@@ -17,7 +17,7 @@ def firms(count, **fields):
 
 
 def aborting(contract, tally, duplicates=0):
-    return [r.rule for r in judge(contract, {DAY: tally}, {DAY: duplicates}) if r.aborts]
+    return [r.rule for r in evaluate_rules(contract, {DAY: tally}, {DAY: duplicates}) if r.aborts]
 
 
 @pytest.mark.parametrize("rule", ROW_RULES, ids=lambda rule: rule.name)

@@ -3,46 +3,35 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.geocode.keys import district_of
 from registry_lakehouse.gold.addresses import has_address, place, spelling_key, with_street
-from registry_lakehouse.gold.counts import ACTIVE, UNIT, is_active, position_columns
-from registry_lakehouse.gold.coverage import is_excluded
-from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable
-from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
+from registry_lakehouse.gold.columns import ACTIVE, UNIT, is_active, position_columns
+from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable, monthly_table
+from registry_lakehouse.lake.tables import Column
 from registry_lakehouse.silver.text import without
 
 MINIMUM_COMPANIES = 50
 
-TABLE = Table(
-    "gold",
+TABLE = monthly_table(
     "address_hotspots",
     f"Addresses that host {MINIMUM_COMPANIES} or more active companies.",
-    (
-        COUNTRY_CODE,
-        MONTH,
-        Column("address_key", "string", "What all spellings of the address are reduced to."),
-        Column(
-            "address", "string", "Street and number, or else a building's name, as most spell it."
-        ),
-        Column("postal_code", "string", "The postcode that goes with that spelling."),
-        *position_columns("town_id", "town_name"),
-        ACTIVE,
-        Column("spelling_keys", "string", "A hash of each spelling, by which companies are found."),
-        UNIT,
-    ),
-    partition_by=("country_code", "month"),
+    Column("address_key", "string", "What all spellings of the address are reduced to."),
+    Column("address", "string", "Street and number, or else a building's name, as most spell it."),
+    Column("postal_code", "string", "The postcode that goes with that spelling."),
+    *position_columns("town_id", "town_name"),
+    ACTIVE,
+    Column("spelling_keys", "string", "A hash of each spelling, by which companies are found."),
+    UNIT,
 )
 
 _LABELS = ("address", "postal_code", "town_id", "town_name")
 
 
-def build(month: GoldInputs) -> DataFrame | None:
-    if is_excluded(TABLE.name, month.signals):
-        return None
+def build(inputs: GoldInputs) -> DataFrame:
     lines = (
-        month.companies.where(is_active() & has_address())
-        .groupBy(place(month.contract).alias("place"), "address_line", *_LABELS[1:])
+        inputs.companies.where(is_active() & has_address())
+        .groupBy(place(inputs.contract).alias("place"), "address_line", *_LABELS[1:])
         .agg(F.count("*").alias("uses"))
     )
-    spellings = with_street(lines, month.contract, or_building=True).select(
+    spellings = with_street(lines, inputs.contract, or_building=True).select(
         "place",
         "street_key",
         spelling_key(F.col("place"), varying="uses").alias("spelling_key"),
@@ -57,7 +46,7 @@ def build(month: GoldInputs) -> DataFrame | None:
     # A filter on the key itself would be pushed down, and every line read twice.
     hosted = F.sum(F.when(key.isNotNull(), F.col("uses"))).alias("active_companies")
     totals = hosted, F.max(ranked).alias("commonest"), F.collect_list("spelling_key").alias("keys")
-    rules = month.contract.geocoding
+    rules = inputs.contract.geocoding
     if rules.town_beats_district:
         # One building is put in its suburb by some and in the city by others. A whole postcode
         # joins them, and with them those that give none.

@@ -2,10 +2,9 @@ from pyspark.sql import Column as Expression
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from registry_lakehouse.gold.counts import UNIT, ratio
-from registry_lakehouse.gold.coverage import is_excluded
-from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable
-from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
+from registry_lakehouse.gold.columns import UNIT, ratio
+from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable, monthly_table
+from registry_lakehouse.lake.tables import Column
 
 LONGEST_YEARS = 10
 # Registers have purged, or never held, units that closed long ago.
@@ -13,46 +12,38 @@ COHORTS = 25
 # How far the survival of a cohort's coded units may lie from that of all its units.
 TOLERATED_BIAS = 0.02
 
-TABLE = Table(
-    "gold",
+TABLE = monthly_table(
     "cohort_survival",
     f"The share of each year's new units that was still open after 1 to {LONGEST_YEARS} years. "
     "A cohort's rows, the null section included, add up to all of it.",
-    (
-        COUNTRY_CODE,
-        MONTH,
-        Column("cohort_year", "int", "The year of registration."),
-        Column(
-            "nace_section",
-            "string",
-            "The Rev. 2.1 section. Null for units without one, and for a cohort that is not split.",
-        ),
-        Column("years", "int", "Years since registration."),
-        Column("units", "bigint", "Units registered at least that long before the snapshot."),
-        Column("survivors", "bigint", "Those that had not closed before that anniversary."),
-        Column("undated_closures", "bigint", "Those closed on an unknown date: never survivors."),
-        Column("survival_rate", "double", "`survivors` / `units`."),
-        Column(
-            "is_split_by_section",
-            "boolean",
-            "False where units with old or missing codes would distort the sections' rates.",
-        ),
-        UNIT,
+    Column("cohort_year", "int", "The year of registration."),
+    Column(
+        "nace_section",
+        "string",
+        "The Rev. 2.1 section. Null for units without one, and for a cohort that is not split.",
     ),
-    partition_by=("country_code", "month"),
+    Column("years", "int", "Years since registration."),
+    Column("units", "bigint", "Units registered at least that long before the snapshot."),
+    Column("survivors", "bigint", "Those that had not closed before that anniversary."),
+    Column("undated_closures", "bigint", "Those closed on an unknown date: never survivors."),
+    Column("survival_rate", "double", "`survivors` / `units`."),
+    Column(
+        "is_split_by_section",
+        "boolean",
+        "False where units with old or missing codes would distort the sections' rates.",
+    ),
+    UNIT,
 )
 
 _COUNTS = ("units", "survivors", "undated_closures")
 
 
-def build(month: GoldInputs) -> DataFrame | None:
-    if is_excluded(TABLE.name, month.signals):
-        return None
-    today, born = F.lit(month.snapshot_date), F.col("registration_date")
+def build(inputs: GoldInputs) -> DataFrame:
+    today, born = F.lit(inputs.snapshot_date), F.col("registration_date")
     # Null for a closure without a date.
     lived = F.when(F.col("status") == "closed", _whole_years(born, F.col("closure_date")))
     lives = (
-        month.companies.where(F.year(born) >= month.snapshot_date.year - COHORTS)
+        inputs.companies.where(F.year(born) >= inputs.snapshot_date.year - COHORTS)
         .groupBy(
             F.year(born).alias("cohort_year"),
             "nace_section",
@@ -94,7 +85,8 @@ def _whole_years(start: Expression, end: Expression) -> Expression:
 
 
 def _bias_of_coded_units() -> Expression:
-    """Registers recode only the living, so the units that have a section may be the lucky ones."""
+    """How far the survival of the units with a section lies from that of all units."""
+    # Registers recode only the living, so the units that have a section may be the lucky ones.
     at_this_age = Window.partitionBy("cohort_year", "years")
 
     def survival(among: Expression) -> Expression:

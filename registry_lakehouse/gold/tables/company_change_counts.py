@@ -1,34 +1,28 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from registry_lakehouse.gold.counts import UNIT
-from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable
+from registry_lakehouse.gold.columns import UNIT
+from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable, monthly_table
 from registry_lakehouse.gold.tables import company_change
-from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
+from registry_lakehouse.lake.tables import Column
 
-TABLE = Table(
-    "gold",
+TABLE = monthly_table(
     "company_change_counts",
     "Events by country, month and kind. A month with nothing to compare has no rows.",
-    (
-        COUNTRY_CODE,
-        MONTH,
-        company_change.CHANGE,
-        Column("events", "bigint", "How many there were."),
-        Column("period_start", "date", "The date that the month's first comparison starts from."),
-        Column("period_end", "date", "The date that its last one ends on. Navarra's span years."),
-        UNIT,
-    ),
-    partition_by=("country_code", "month"),
+    company_change.CHANGE,
+    Column("events", "bigint", "How many there were."),
+    Column("period_start", "date", "The date that the month's first comparison starts from."),
+    Column("period_end", "date", "The date that its last one ends on. It may be years later."),
+    UNIT,
 )
 
 
-def build(month: GoldInputs) -> DataFrame | None:
-    dates = company_change.period(month)
+def build(inputs: GoldInputs) -> DataFrame | None:
+    dates = inputs.change_period
     if dates is None:
         return None
     return (
-        month.rows_of(company_change.TABLE)
+        inputs.rows_of(company_change.TABLE)
         .groupBy("change")
         .agg(F.count("*").alias("events"))
         .withColumns({"period_start": F.lit(dates[0]), "period_end": F.lit(dates[1])})

@@ -4,64 +4,58 @@ from pyspark.sql import Column as Expression
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from registry_lakehouse.gold.counts import SECTION, UNIT, if_told
-from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable
+from registry_lakehouse.gold.columns import SECTION, UNIT, if_available
+from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable, monthly_table
 from registry_lakehouse.gold.periods import Period, periods_by_year
-from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
+from registry_lakehouse.lake.tables import Column
 from registry_lakehouse.silver.codes import first_match
 
-TABLE = Table(
-    "gold",
+TABLE = monthly_table(
     "demography",
     "Births and deaths by year and section, as far as they were known in each month.",
-    (
-        COUNTRY_CODE,
-        MONTH,
-        Column("year", "int", "Null for events whose year can't be told, or lies in the future."),
-        SECTION,
-        Column("births", "bigint", "Units registered in the year. Null without legal dates."),
-        Column("deaths", "bigint", "Legal closures. Null unless the file has closed units."),
-        Column(
-            "entered_file",
-            "bigint",
-            "Units first listed in the row's period. Only for a register without dates.",
-        ),
-        Column(
-            "left_file",
-            "bigint",
-            "Units that left the file in the row's period and have not come back, which is no "
-            "dated closure. Null without a period.",
-        ),
-        Column(
-            "births_are_undercounted",
-            "boolean",
-            "Whether units that closed before the first snapshot are missing from `births`.",
-        ),
-        Column("is_part_year", "boolean", "Whether the snapshot was taken during this year."),
-        Column(
-            "period_start",
-            "date",
-            "The snapshot from which `left_file` and `entered_file` count. Null if the snapshots "
-            "can't tell the year's.",
-        ),
-        Column("period_end", "date", "The snapshot up to which they count."),
-        UNIT,
+    Column("year", "int", "Null for events whose year can't be told, or lies in the future."),
+    SECTION,
+    Column("births", "bigint", "Units registered in the year. Null without legal dates."),
+    Column("deaths", "bigint", "Legal closures. Null unless the file has closed units."),
+    Column(
+        "entered_file",
+        "bigint",
+        "Units first listed in the row's period. Only for a register without dates.",
     ),
-    partition_by=("country_code", "month"),
+    Column(
+        "left_file",
+        "bigint",
+        "Units that left the file in the row's period and have not come back, which is no "
+        "dated closure. Null without a period.",
+    ),
+    Column(
+        "births_are_undercounted",
+        "boolean",
+        "Whether units that closed before the first snapshot are missing from `births`.",
+    ),
+    Column("is_part_year", "boolean", "Whether the snapshot was taken during this year."),
+    Column(
+        "period_start",
+        "date",
+        "The snapshot from which `left_file` and `entered_file` count. Null if the snapshots "
+        "can't tell the year's.",
+    ),
+    Column("period_end", "date", "The snapshot up to which they count."),
+    UNIT,
 )
 
 _LIFE = ("nace_section", "status", "registration_date", "closure_date")
 
 
-def build(month: GoldInputs) -> DataFrame:
-    tells, today = month.signals.tells, F.lit(month.snapshot_date)
-    has_dates, has_deaths = tells("legal_dates"), tells("legal_dates", "closure_dates")
-    known = month.versions.where(F.col("valid_from") <= today)
-    periods = periods_by_year(month.snapshots)
-    first_snapshot = F.lit(min(month.snapshots, default=month.snapshot_date))
+def build(inputs: GoldInputs) -> DataFrame:
+    has, today = inputs.availability.has, F.lit(inputs.snapshot_date)
+    has_dates, has_deaths = has("legal_dates"), has("legal_dates", "closure_dates")
+    known = inputs.versions.where(F.col("valid_from") <= today)
+    periods = periods_by_year(inputs.snapshots)
+    first_snapshot = F.lit(min(inputs.snapshots, default=inputs.snapshot_date))
 
-    units = month.companies.select("company_key", *_LIFE).unionByName(
-        _departed(known, month), allowMissingColumns=True
+    units = inputs.companies.select("company_key", *_LIFE).unionByName(
+        _departed(known, inputs), allowMissingColumns=True
     )
     if has_dates:
         start, has_start = _year_of("registration_date", today), F.lit(True)
@@ -101,32 +95,32 @@ def build(month: GoldInputs) -> DataFrame:
     )
     year = F.col("year")
     period_start, period_end = (_limit_of_period(year, periods, end) for end in (0, 1))
-    lacks_closed = not tells("closed_units")
+    lacks_closed = not has("closed_units")
     is_undercounted = (F.make_date(year, F.lit(1), F.lit(1)) < first_snapshot) & lacks_closed
     return events.select(
         "year",
         "nace_section",
-        if_told(has_dates, F.col("starts")).alias("births"),
-        if_told(has_deaths, F.col("deaths")).alias("deaths"),
-        if_told(not has_dates, F.col("starts")).alias("entered_file"),
+        if_available(has_dates, F.col("starts")).alias("births"),
+        if_available(has_deaths, F.col("deaths")).alias("deaths"),
+        if_available(not has_dates, F.col("starts")).alias("entered_file"),
         F.when(period_start.isNotNull(), F.col("left_file")).alias("left_file"),
         F.when(F.lit(has_dates), is_undercounted).alias("births_are_undercounted"),
-        (year == month.snapshot_date.year).alias("is_part_year"),
+        (year == inputs.snapshot_date.year).alias("is_part_year"),
         period_start.alias("period_start"),
         period_end.alias("period_end"),
     )
 
 
-def _departed(known: DataFrame, month: GoldInputs) -> DataFrame:
+def _departed(known: DataFrame, inputs: GoldInputs) -> DataFrame:
     """The last version of each unit that has left the file and not come back."""
-    has_left = (F.col("end_reason") == "left") & (F.col("valid_to") <= F.lit(month.snapshot_date))
+    has_left = (F.col("end_reason") == "left") & (F.col("valid_to") <= F.lit(inputs.snapshot_date))
     last_exit = F.max("valid_to").over(Window.partitionBy("company_key"))
     return (
         known.where(~F.col("is_current") & has_left)
         .select("company_key", *_LIFE, "valid_to", last_exit.alias("last_exit"))
         .where(F.col("valid_to") == F.col("last_exit"))
         .drop("last_exit")
-        .join(month.companies.select("company_key"), "company_key", "left_anti")
+        .join(inputs.companies.select("company_key"), "company_key", "left_anti")
     )
 
 

@@ -22,5 +22,5 @@ TABLE = Table(
 )
 
 GOLD_TABLE = GoldTable(
-    TABLE, lambda month: month.companies, key=("company_key",), company_total="count(*)"
+    TABLE, lambda inputs: inputs.companies, key=("company_key",), company_total="count(*)"
 )

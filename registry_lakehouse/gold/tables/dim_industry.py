@@ -1,9 +1,9 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from registry_lakehouse.gold.counts import UNIT
+from registry_lakehouse.gold.columns import UNIT
 from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable
-from registry_lakehouse.gold.labels import division_labels, section_labels
+from registry_lakehouse.gold.labels import DIVISION_LABELS, SECTION_LABELS, label_of
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.tables import COUNTRY_CODE, Column, Table
 from registry_lakehouse.silver.tables import ACTIVITY_LABEL
@@ -32,20 +32,19 @@ TABLE = Table(
 _CODE = ["activity_scheme", "activity_code"]
 
 
-def build(month: GoldInputs) -> DataFrame:
-    spark = month.lake.spark
+def build(inputs: GoldInputs) -> DataFrame:
     codes = (
-        month.companies.where(F.col("activity_code").isNotNull())
+        inputs.companies.where(F.col("activity_code").isNotNull())
         .groupBy(*_CODE, "nace_code", "nace_revision", "nace_section")
         .agg(F.count("*").alias("companies"))
         .withColumn("nace_division", F.substring("nace_code", 1, 2))
     )
-    of_load = matching(country_code=str(month.contract.country), snapshot_date=month.snapshot_date)
-    labels = month.lake.read(ACTIVITY_LABEL).where(of_load).select(*_CODE, "activity_label")
+    of_load = matching(country_code=inputs.country, snapshot_date=inputs.snapshot_date)
+    labels = inputs.lake.read(ACTIVITY_LABEL).where(of_load).select(*_CODE, "activity_label")
     return (
         codes.join(labels, _CODE, "left")
-        .join(division_labels(spark), "nace_division", "left")
-        .join(section_labels(spark), "nace_section", "left")
+        .withColumn("division_label", label_of("nace_division", DIVISION_LABELS))
+        .withColumn("section_label", label_of("nace_section", SECTION_LABELS))
     )
 
 

@@ -1,7 +1,7 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from registry_lakehouse.gold.counts import (
+from registry_lakehouse.gold.columns import (
     ACTIVE,
     SECTION,
     UNIT,
@@ -9,37 +9,28 @@ from registry_lakehouse.gold.counts import (
     is_active,
     position_columns,
 )
-from registry_lakehouse.gold.coverage import is_excluded
-from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable
+from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable, monthly_table
 from registry_lakehouse.gold.workplaces import at_workplaces
-from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
+from registry_lakehouse.lake.tables import Column
 from registry_lakehouse.silver.tables import WORKPLACE
 
-TABLE = Table(
-    "gold",
+TABLE = monthly_table(
     "employment",
     "Jobs at active companies by region and section, as a low and a high. Those with no region "
     "have null rows. A company's workplaces, where they are loaded, count in its place.",
-    (
-        COUNTRY_CODE,
-        MONTH,
-        *position_columns("region"),
-        SECTION,
-        ACTIVE,
-        Column("with_headcount", "bigint", "Those whose headcount is known. Only they add jobs."),
-        Column("employers", "bigint", "Those known to have at least one employee."),
-        Column("open_ended", "bigint", "Those in a top band, which has no high end."),
-        Column("jobs_low", "bigint", "The sum of the low ends. Null if no headcount is known."),
-        Column("jobs_high", "bigint", "The sum of the high ends. Also null if any is open-ended."),
-        UNIT,
-    ),
-    partition_by=("country_code", "month"),
+    *position_columns("region"),
+    SECTION,
+    ACTIVE,
+    Column("with_headcount", "bigint", "Those whose headcount is known. Only they add jobs."),
+    Column("employers", "bigint", "Those known to have at least one employee."),
+    Column("open_ended", "bigint", "Those in a top band, which has no high end."),
+    Column("jobs_low", "bigint", "The sum of the low ends. Null if no headcount is known."),
+    Column("jobs_high", "bigint", "The sum of the high ends. Also null if any is open-ended."),
+    UNIT,
 )
 
 
-def build(month: GoldInputs) -> DataFrame | None:
-    if is_excluded(TABLE.name, month.signals):
-        return None
+def build(inputs: GoldInputs) -> DataFrame:
     # A public body's headcount may include its subordinate bodies'. A workplace's is its own.
     may_be_a_total = (F.col("grain") == "legal_entity") & (F.col("legal_form") == "public_body")
     low, high = (
@@ -48,7 +39,7 @@ def build(month: GoldInputs) -> DataFrame | None:
     )
     open_ended = count_where(low.isNotNull() & high.isNull())
     return (
-        at_workplaces(month)
+        at_workplaces(inputs)
         .companies.where(is_active())
         .groupBy("region", "nace_section")
         .agg(

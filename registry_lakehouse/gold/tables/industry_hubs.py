@@ -2,14 +2,13 @@ from pyspark.sql import Column as Expression
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from registry_lakehouse.gold.counts import UNIT, count_where, if_told, position_columns, ratio
+from registry_lakehouse.gold.columns import UNIT, count_where, if_available, position_columns, ratio
 from registry_lakehouse.gold.coverage import is_excluded
-from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable
+from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable, monthly_table
 from registry_lakehouse.gold.labels import FISHING_CLASS_LABELS
-from registry_lakehouse.gold.operating import active_with_signals
 from registry_lakehouse.gold.tables import address_hotspots, operating_companies
 from registry_lakehouse.gold.workplaces import at_workplaces
-from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Column, Table
+from registry_lakehouse.lake.tables import Column
 from registry_lakehouse.silver.tables import WORKPLACE
 
 # In active companies with a NACE code.
@@ -29,54 +28,46 @@ def _counts(kind: str) -> tuple[Column, ...]:
     )
 
 
-TABLE = Table(
-    "gold",
+TABLE = monthly_table(
     "industry_hubs",
     "How concentrated each NACE division, and each class of fishing, is in each town. Every count "
     "is of companies with a town and a code of the row's revision. A company's workplaces, where "
     "they are loaded, count in its place.",
-    (
-        COUNTRY_CODE,
-        MONTH,
-        *_TOWN,
-        Column("nace_revision", "string", "`2` or `2.1`."),
-        Column("nace_code", "string", "A division such as `03`, or a fishing class: `03.11`."),
-        Column("nace_level", "string", "`division` or `class`. Add up only one of them."),
-        *_counts("active"),
-        *_counts("operating"),
-        Column("is_large_enough", "boolean", f"`active_in_town` is {MINIMUM_TOWN_SIZE} or more."),
-        Column(
-            "location_quotient",
-            "double",
-            "The industry's share of the town's active companies, over its share of the "
-            "country's. Null unless `is_large_enough`.",
-        ),
-        Column("operating_location_quotient", "double", "The same for operating companies."),
-        Column(
-            "per_1000_inhabitants",
-            "double",
-            "`active_companies` for 1,000 of `town_population`. Null unless `is_large_enough`.",
-        ),
-        UNIT,
+    *_TOWN,
+    Column("nace_revision", "string", "`2` or `2.1`."),
+    Column("nace_code", "string", "A division such as `03`, or a fishing class: `03.11`."),
+    Column("nace_level", "string", "`division` or `class`. Add up only one of them."),
+    *_counts("active"),
+    *_counts("operating"),
+    Column("is_large_enough", "boolean", f"`active_in_town` is {MINIMUM_TOWN_SIZE} or more."),
+    Column(
+        "location_quotient",
+        "double",
+        "The industry's share of the town's active companies, over its share of the "
+        "country's. Null unless `is_large_enough`.",
     ),
-    partition_by=("country_code", "month"),
+    Column("operating_location_quotient", "double", "The same for operating companies."),
+    Column(
+        "per_1000_inhabitants",
+        "double",
+        "`active_companies` for 1,000 of `town_population`. Null unless `is_large_enough`.",
+    ),
+    UNIT,
 )
 
 
-def build(month: GoldInputs) -> DataFrame | None:
-    if is_excluded(TABLE.name, month.signals):
-        return None
+def build(inputs: GoldInputs) -> DataFrame:
     group = [*(column.name for column in _TOWN), "nace_revision"]
     code = F.col("nace_code")
     fishing_class = F.when(code.isin(*FISHING_CLASS_LABELS), code)
-    can_tell = not is_excluded(operating_companies.TABLE.name, month.signals)
+    can_tell = not is_excluded(operating_companies.TABLE.name, inputs.availability)
     by_class = (
-        active_with_signals(at_workplaces(month), *group, "nace_code")
+        operating_companies.active_with_signals(at_workplaces(inputs), *group, "nace_code")
         .where(F.col("town_id").isNotNull() & code.isNotNull())
         .groupBy(*group, code.substr(1, 2).alias("division"), fishing_class.alias("fishing_class"))
         .agg(
             F.count("*").alias("active"),
-            if_told(can_tell, count_where(F.col("operates"))).alias("operating"),
+            if_available(can_tell, count_where(F.col("operates"))).alias("operating"),
         )
     )
     # A fishing company counts under its division and again under its class.

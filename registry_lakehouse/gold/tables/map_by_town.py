@@ -1,23 +1,22 @@
 from pyspark.sql import DataFrame
 
 from registry_lakehouse.geocode.tables import POSITION_COLUMNS
-from registry_lakehouse.gold.counts import COUNT_COLUMNS, UNIT, counts
-from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable
-from registry_lakehouse.lake.tables import COUNTRY_CODE, MONTH, Table
+from registry_lakehouse.gold.columns import COUNT_COLUMNS, UNIT, counts
+from registry_lakehouse.gold.gold_table import GoldInputs, GoldTable, monthly_table
 
 _TOWN = [c for c in POSITION_COLUMNS if c.name.startswith("town_") or c.name == "region"]
 
-TABLE = Table(
-    "gold",
+TABLE = monthly_table(
     "map_by_town",
     "Companies by town and month, at the town's own point. Those with no town have a null row.",
-    (COUNTRY_CODE, MONTH, *_TOWN, *COUNT_COLUMNS, UNIT),
-    partition_by=("country_code", "month"),
+    *_TOWN,
+    *COUNT_COLUMNS,
+    UNIT,
 )
 
 
-def build(month: GoldInputs) -> DataFrame:
-    return month.companies.groupBy(*(column.name for column in _TOWN)).agg(*counts())
+def build(inputs: GoldInputs) -> DataFrame:
+    return inputs.companies.groupBy(*(column.name for column in _TOWN)).agg(*counts())
 
 
 GOLD_TABLE = GoldTable(TABLE, build, key=("town_id",), company_total="sum(companies)")

@@ -4,9 +4,9 @@ import datetime as dt
 
 import pytest
 
+from registry_lakehouse.gold.availability import Availability
 from registry_lakehouse.gold.gold_table import GoldInputs
 from registry_lakehouse.gold.periods import periods_by_year
-from registry_lakehouse.gold.signals import Signals
 from registry_lakehouse.gold.tables import cohort_survival, demography
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse_tests.gold.months import built, contract_of, month_of, units
@@ -134,7 +134,7 @@ def test_a_rejected_row_neither_dies_nor_leaves(workshop):
     with writing(workshop.settings) as session:
         history = session.history("EE")
         companies, versions = history.as_of(today), history.versions()
-        signals = Signals.promised(contract_of("EE"))
+        signals = Availability.from_contract(contract_of("EE"))
         month = GoldInputs(
             session.lake,
             signals,

@@ -1,4 +1,4 @@
-"""What one month's data can tell: the contract's promises, held against the file that loaded."""
+"""Which topics a month has data for, by its contract and by what its file really holds."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.geocode.tables import POSITION_COLUMNS
-from registry_lakehouse.gold.counts import count_where
+from registry_lakehouse.gold.columns import count_where, is_active
 from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.silver.tables import ATTRIBUTES
 
@@ -65,19 +65,18 @@ STATES: dict[Topic, tuple[str, str]] = {
 
 
 def count_file(companies: DataFrame) -> dict[str, int]:
-    """In one pass: how many rows fill each of `FIELDS`, and the counts that judge each topic."""
+    """Count, in one pass, the rows that fill each of `FIELDS` and that show each topic."""
     status = F.col("status")
-    is_active = status == "active"
     conditions = {
         "status": status != "unknown",
         "geo_precision": F.col("geo_precision") != "none",
-        "active": is_active,
+        "active": is_active(),
         "closed": status == "closed",
         "distressed": status.isin("liquidation", "insolvency") | F.col("is_facing_strike_off"),
         "dormant": F.col("is_dormant"),
         "entities": ~F.col("is_natural_person").eqNullSafe(True),
-        "active_coded": is_active & F.col("nace_code").isNotNull(),
-        "active_staffed": is_active & F.col("employees_min").isNotNull(),
+        "active_coded": is_active() & F.col("nace_code").isNotNull(),
+        "active_staffed": is_active() & F.col("employees_min").isNotNull(),
     }
     counts = {"companies": F.count("*")} | {field: F.count(field) for field in FIELDS}
     counts |= {name: count_where(condition) for name, condition in conditions.items()}
@@ -85,24 +84,24 @@ def count_file(companies: DataFrame) -> dict[str, int]:
 
 
 @dataclass(frozen=True)
-class Signals:
-    """`contract` is the register's as it was loaded, and `counts` are from `count_file`."""
+class Availability:
+    """A register's contract, with its loaded side files, and the counts from `count_file`."""
 
     contract: Contract
     counts: Mapping[str, int]
 
     @classmethod
-    def promised(cls, contract: Contract) -> Self:
-        """As for a file that has all that the contract allows."""
+    def from_contract(cls, contract: Contract) -> Self:
+        """Assume that the file has everything that the contract lists."""
         return cls(contract, defaultdict(lambda: 1))
 
-    def tells(self, *topics: Topic) -> bool:
-        return not any(map(self.why_not, topics))
+    def has(self, *topics: Topic) -> bool:
+        return not any(map(self.why_missing, topics))
 
-    def why_not(self, topic: Topic) -> str | None:
-        """A sentence that blames the register, a side file or this file. None if it is known."""
+    def why_missing(self, topic: Topic) -> str | None:
+        """Say whether the register, a side file or this file lacks the topic. None if none does."""
         if topic == "closure_dates":
-            unknown = self.why_not("closed_units") or self._unpublished("legal_dates")
+            unknown = self.why_missing("closed_units") or self._unpublished("legal_dates")
             return unknown or self._absent(topic)
         return self._unpublished(topic) or self._absent(topic)
 
@@ -112,7 +111,7 @@ class Signals:
         It gives no share: the site prints it as it is, beside counts that it withholds.
         """
         evidence = _EVIDENCE[topic]
-        if self.tells(topic) and self._share(evidence) < _AMPLE_SHARE:
+        if self.has(topic) and self._share(evidence) < _AMPLE_SHARE:
             return f"This file has {evidence.what} for under half of the units concerned."
         return None
 
@@ -126,15 +125,13 @@ class Signals:
         return self.why_no_side_file("owners", "the sites' owners")
 
     def _unpublished(self, topic: Topic) -> str | None:
-        if topic == "towns":
-            return None
         if topic == "addresses":
             if missing := self.why_no_owners():
                 return f"{missing} Any site may be a person's home, so no address is kept."
             if self.contract.house_number is None:
                 return "No street addresses are read from this register."
             return None
-        if topic in self.contract.publishes:
+        if topic == "towns" or topic in self.contract.publishes:
             return None
         what = (
             f"which companies are {STATES[topic][0]}" if topic in STATES else _EVIDENCE[topic].what

@@ -1,4 +1,4 @@
-"""The roughly placed addresses that are most worth looking up."""
+"""Choose the roughly placed addresses that are sent to a geocoder next."""
 
 from collections.abc import Collection
 
@@ -13,7 +13,7 @@ from registry_lakehouse.geocode.addresses import (
     may_be_looked_up,
 )
 from registry_lakehouse.gold.addresses import has_address, is_only_a_box, with_street
-from registry_lakehouse.gold.counts import count_where, is_active
+from registry_lakehouse.gold.columns import count_where, is_active
 
 _FISHING = "03"
 _AREA = ("postal_code", "city", "municipality_code")
@@ -22,7 +22,7 @@ _AREA = ("postal_code", "city", "municipality_code")
 def next_addresses(
     companies: DataFrame, contract: Contract, known: Collection[int], count: int
 ) -> DataFrame:
-    """Of active companies: those that fish first, then those that the most of them share."""
+    """Active companies' addresses: fishing first, then by how many companies share each."""
     rough = companies.where(
         is_active()
         & (F.col("geo_precision") != "address")

@@ -1,4 +1,4 @@
-"""The counts and columns that the aggregates share."""
+"""The column declarations and expressions that several gold tables share."""
 
 from pyspark.sql import Column as Expression
 from pyspark.sql import functions as F
@@ -36,9 +36,9 @@ def position_columns(*names: str) -> list[Column]:
     return [column for column in POSITION_COLUMNS if column.name in names]
 
 
-def if_told(is_told: bool, count: Expression) -> Expression:
-    """Null, not zero, for a signal that the register or its file lacks."""
-    return count if is_told else F.lit(None).cast("bigint")
+def if_available(is_available: bool, count: Expression) -> Expression:
+    """The count, or null and not zero where the register or its file lacks the data."""
+    return count if is_available else F.lit(None).cast("bigint")
 
 
 def ratio(part: Expression | str, whole: Expression | str) -> Expression:
