@@ -5,10 +5,9 @@ from registry_lakehouse.contracts import Contracts
 from registry_lakehouse.geocode.tables import GAZETTEER_TABLES, LOCATION
 from registry_lakehouse.gold.gold_table import all_gold_tables
 from registry_lakehouse.lake.ledger import LEDGER
+from registry_lakehouse.lake.ops_tables import COST_REPORT, ERASURES
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.links.tables import COMPANY_LINK
-from registry_lakehouse.operations.cost.bills import COST_REPORT
-from registry_lakehouse.privacy.erasure_list import ERASURES
 from registry_lakehouse.silver.opt_outs import OPT_OUTS
 from registry_lakehouse.silver.tables import (
     ACTIVITY_LABEL,

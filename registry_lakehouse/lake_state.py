@@ -1,8 +1,35 @@
 """Read what the planner needs from a lake."""
 
+from functools import cache, partial
+
+from registry_lakehouse.contracts import load_contracts
+from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.ingest.geocoding.store import Store
+from registry_lakehouse.ingest.snapshots import list_snapshots
+from registry_lakehouse.lake.identity import check_format
+from registry_lakehouse.lake.ledger import Ledger
 from registry_lakehouse.planning.plan import Plan
+from registry_lakehouse.publish.target import Target
 from registry_lakehouse.settings import Settings
 
 
 def read_plan(settings: Settings) -> Plan:
-    return Plan(settings)
+    root = settings.root_path
+    check_format(root)
+    contracts = load_contracts(settings.contracts)
+    return Plan(
+        settings,
+        contracts,
+        Ledger(root),
+        landed={source: list_snapshots(root, source) for source in contracts},
+        geocoding_results=cache(lambda country: Store(root, country).result_files()),
+        is_published=partial(_is_published, settings),
+    )
+
+
+def _is_published(settings: Settings, release: str) -> bool:
+    try:
+        return Target(settings).release() == release
+    except LakehouseError:
+        # The site's own step reports a site that cannot be reached.
+        return False

@@ -1,4 +1,4 @@
-"""The writer's hold on a lake: the lock, a fresh plan, the engine, and recording each attempt."""
+"""What a step gets while it holds the writer lock: the plan, the engine and the ledger."""
 
 import time
 from collections.abc import Callable
@@ -62,6 +62,9 @@ class WriteSession:
                     f"The engine ran out of memory. Raise {ENV_PREFIX}MEMORY_LIMIT, or use a "
                     f"larger machine. {describe(error)}"
                 ) from error
+            raise
+        except BaseException:
+            self.record(step.ended("failed", **timed(message="It was cancelled or interrupted.")))
             raise
 
     def record(self, entry: Entry) -> Entry:

@@ -13,7 +13,7 @@ from registry_lakehouse.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from registry_lakehouse.planning.plan import Plan
-    from registry_lakehouse.privacy.erase import Report
+    from registry_lakehouse.privacy.remove_units import Report
 
 
 def command(
@@ -102,7 +102,7 @@ def _erase(settings: Settings, country: str, ids: list[str]) -> None:
 
 
 def _refuse_unreadable(report: "Report") -> None:
-    from registry_lakehouse.privacy.erasure_status import unreadable
+    from registry_lakehouse.privacy.enforce import unreadable
 
     if report.unreadable:
         raise LakehouseError(" ".join(map(unreadable, report.unreadable)))

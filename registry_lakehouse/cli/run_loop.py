@@ -1,7 +1,8 @@
-"""Running tasks until none is left, and the account of it."""
+"""Run the due tasks one after another, and report how they went."""
 
 from __future__ import annotations
 
+import datetime as dt
 import sys
 import time
 from collections.abc import Sequence
@@ -14,7 +15,9 @@ from registry_lakehouse.settings import Settings
 
 if TYPE_CHECKING:
     from registry_lakehouse.lake.ledger import Entry
+    from registry_lakehouse.orchestration.runner import RunEnd
     from registry_lakehouse.planning.plan import Plan, Task
+    from registry_lakehouse.planning.planner import Outcome
 
 _COUNTS = ("new", "changed", "left", "returned", "quarantined")
 _DERIVED = ("gold.", "silver.company_link")
@@ -31,18 +34,12 @@ def catch_up(
     from registry_lakehouse.lake.writer_lock import writer_lock
     from registry_lakehouse.lake_state import read_plan
     from registry_lakehouse.operations.status import missing_gazetteer
+    from registry_lakehouse.operations.unfinished import finish_unfinished
     from registry_lakehouse.pipeline.disk_space import check_disk
-    from registry_lakehouse.privacy.erasure_status import finish_erasures
 
     started = time.monotonic()
-    finish_erasures(settings)
+    finish_unfinished(settings)
     plan = read_plan(settings)
-    if plan.unfinished():
-        from registry_lakehouse.operations.recovery import writing
-
-        # Every writer begins by finishing them.
-        with writing(settings) as session:
-            plan = session.plan
     known = len(plan.ledger.entries)
     runs = 0
     problems: list[str] = []
@@ -52,7 +49,7 @@ def catch_up(
         with writer_lock(settings, on_wait=tell):
             known = len(read_plan(settings).ledger.entries)
             runs, problems = _run_tasks(settings, countries, rebuild)
-            finish_erasures(settings)
+            finish_unfinished(settings)
         plan = read_plan(settings)
     entries = plan.ledger.entries[known:]
 
@@ -81,34 +78,40 @@ def _run_tasks(
     from registry_lakehouse.lake_state import read_plan
     from registry_lakehouse.orchestration.runner import open_runner
     from registry_lakehouse.planning.plan import SITE
+    from registry_lakehouse.planning.planner import Run, circumstances, decide
 
-    tried: list[Task] = []
-    halted: set[str] = set()
+    runs: list[Run] = []
     problems: list[str] = []
+    plan = read_plan(settings)
     with open_runner(settings) as runner:
         # Planned afresh each time, since a run can put later work out of date or settle it.
         while True:
-            plan = read_plan(settings)
-            is_replay = rebuild and not tried
-            due = [_replay(plan, countries[0])] if is_replay else plan.tasks(countries)
-            due = [task for task in due if task not in tried and halted.isdisjoint(_lines(task))]
-            if not due:
-                return len(tried), problems
-            task = due[0]
-            tried.append(task)
-            if SITE in task.stages:
-                # Once, even if something else keeps replacing it.
-                halted.add(SITE)
-            with progress(f"[{len(tried)}/{len(tried) + len(due) - 1}] {task}"):
+            now, is_replay = dt.datetime.now(dt.UTC), rebuild and not runs
+            decisions = decide(plan, runs, now, countries)
+            coming = [decision.task for decision in decisions if decision.is_coming]
+            if not (coming or is_replay):
+                return len(runs), problems or [f"{d.task} {d.reason}." for d in decisions]
+            task = _replay(plan, countries[0]) if is_replay else coming[0]
+            with progress(f"[{len(runs) + 1}/{len(runs) + is_replay + len(coming)}] {task}"):
                 end = runner.run(task, rebuild=is_replay)
             plan = read_plan(settings)
-            blocks = [e.message for e in plan.ledger.entries if e.outcome == "blocked"]
-            if end.failure and end.failure not in blocks:
-                halted.add(_held_up(task, plan))
-                problems.append(f"{task} failed in run {end.run_id[:8]}. {end.failure}")
-            elif not end.failure:
-                checks = (check for check in end.failed_checks if check.startswith(_DERIVED))
-                problems += [f"{task} failed the check {check}." for check in checks]
+            outcome: Outcome = "failed" if end.failure else "succeeded"
+            present = circumstances(task, plan)
+            runs.append(Run(end.run_id, str(task), outcome, now, task.country, task.key, present))
+            problems += _problems(task, end, plan)
+            # The site comes last, and only once even if something else keeps replacing it.
+            if SITE in task.stages or (is_replay and end.failure):
+                return len(runs), problems
+
+
+def _problems(task: Task, end: RunEnd, plan: Plan) -> list[str]:
+    """A blocked snapshot is left out: `_blocks` reports those at the end."""
+    if not end.failure:
+        checks = (check for check in end.failed_checks if check.startswith(_DERIVED))
+        return [f"{task} failed the check {check}." for check in checks]
+    if any(e.message == end.failure for e in plan.ledger.entries if e.outcome == "blocked"):
+        return []
+    return [f"{task} failed in run {end.run_id[:8]}. {end.failure}"]
 
 
 def _replay(plan: Plan, country: str) -> Task:
@@ -117,19 +120,6 @@ def _replay(plan: Plan, country: str) -> Task:
     if not plan.snapshots(country):
         raise LakehouseError(f"Nothing has landed for {country}, so there is nothing to rebuild.")
     return Task(Partition(plan.snapshots(country)[-1].month, country), STAGES, "rebuild")
-
-
-def _lines(task: Task) -> list[str]:
-    return [str(task), task.partition.country] if task.partition else [str(task)]
-
-
-def _held_up(failed: Task, plan: Plan) -> str:
-    """History is loaded in order, so later months wait for one that has not reached silver."""
-    if failed.partition:
-        pending = plan.pending_snapshots(failed.partition.country)
-        if any(snapshot.month <= failed.partition.month for snapshot in pending):
-            return failed.partition.country
-    return str(failed)
 
 
 def _print_loads(loads: list[Entry]) -> None:

@@ -87,20 +87,27 @@ class Entry(Step):
         """Whether the same attempt would end the same way."""
         return self.outcome in ("done", "blocked")
 
+    @property
+    def side_snapshots(self) -> dict[str, str]:
+        """The side files that went into this load, as snapshot ids by source."""
+        return dict(self.details.get("side_files", {}))
 
-class Ledger:
-    """The entries as of opening, and those recorded since. Record under the writer lock."""
+    @property
+    def snapshots(self) -> dict[str, str]:
+        """All files that went into this load, as snapshot ids by source."""
+        return {str(self.source): str(self.snapshot), **self.side_snapshots}
 
-    def __init__(self, root: UPath) -> None:
-        self._root = root
+
+class LedgerEntries:
+    """A ledger in memory, indexed for the planner's questions."""
+
+    def __init__(self) -> None:
         self.entries: list[Entry] = []
         self._last: dict[tuple[object, ...], Entry] = {}
         self._last_final: dict[tuple[object, ...], Entry] = {}
         self._ever_done: dict[tuple[object, ...], Entry] = {}
         # By stage and country first, since planning asks for those once a month of history.
         self._last_done: dict[tuple[object, ...], dict[tuple[object, ...], Entry]] = {}
-        for row in sorted(read_rows(root, LEDGER), key=lambda row: row["sequence"]):
-            self._remember(Entry(**row | {"details": json.loads(row["details"])}))
 
     def last(self, step: Step) -> Entry | None:
         return self._last.get(step.subject)
@@ -129,11 +136,13 @@ class Ledger:
         first = self.entries[-1].sequence + 1 if self.entries else 1
         now = dt.datetime.now(dt.UTC)
         numbered = [replace(e, sequence=n, recorded_at=now) for n, e in enumerate(entries, first)]
-        rows = [asdict(entry) | {"details": json.dumps(entry.details)} for entry in numbered]
-        write_rows(self._root, LEDGER, rows)
+        self._store(numbered)
         for entry in numbered:
             self._remember(entry)
         return numbered
+
+    def _store(self, entries: list[Entry]) -> None:
+        """In memory there is nowhere to store them."""
 
     def _remember(self, entry: Entry) -> None:
         self.entries.append(entry)
@@ -146,3 +155,17 @@ class Ledger:
         if entry.outcome == "done":
             self._ever_done[entry.subject] = entry
             self._last_done.setdefault(entry.subject[:2], {})[entry.subject] = entry
+
+
+class Ledger(LedgerEntries):
+    """A lake's entries as of opening, and those recorded since. Record under the writer lock."""
+
+    def __init__(self, root: UPath) -> None:
+        super().__init__()
+        self._root = root
+        for row in sorted(read_rows(root, LEDGER), key=lambda row: row["sequence"]):
+            self._remember(Entry(**row | {"details": json.loads(row["details"])}))
+
+    def _store(self, entries: list[Entry]) -> None:
+        rows = [asdict(entry) | {"details": json.dumps(entry.details)} for entry in entries]
+        write_rows(self._root, LEDGER, rows)

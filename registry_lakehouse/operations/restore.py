@@ -21,9 +21,10 @@ from registry_lakehouse.lake.predicates import literal, matching
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.pipeline.approval import hold_entries, operator
 from registry_lakehouse.pipeline.side_files import inputs_of, take_workplaces_back
-from registry_lakehouse.planning.plan import LINKS, RESTORE, Partition, Plan
+from registry_lakehouse.planning.plan import LINKS, Partition, Plan
 from registry_lakehouse.planning.retention import can_be_loaded
-from registry_lakehouse.privacy.opt_out_status import apply_opt_outs
+from registry_lakehouse.planning.steps import RESTORE
+from registry_lakehouse.privacy.opt_outs import apply_opt_outs
 from registry_lakehouse.silver.stage import replay_years
 from registry_lakehouse.silver.tables import QUALITY_RESULTS
 

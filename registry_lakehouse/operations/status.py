@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.lake.ledger import Entry
-from registry_lakehouse.planning.plan import RESTORE, Plan
+from registry_lakehouse.planning.plan import Plan
+from registry_lakehouse.planning.steps import RESTORE
 
 UP_TO_DATE = "up to date"
 BLOCKED = "blocked"

@@ -19,6 +19,7 @@ from registry_lakehouse.ingest.snapshots import (
     MANIFEST,
     SUPERSEDED,
     Snapshot,
+    list_snapshots,
     parse_manifest,
     snapshot_folder,
 )
@@ -27,7 +28,8 @@ from registry_lakehouse.lake.ledger import Entry, Step
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.operations.restore import check_reloadable, finish_restores, restore_entries
 from registry_lakehouse.pipeline.approval import operator
-from registry_lakehouse.planning.plan import WITHDRAWAL, Plan
+from registry_lakehouse.planning.plan import Plan
+from registry_lakehouse.planning.steps import WITHDRAWAL
 from registry_lakehouse.privacy.geocoding_cache import forget_unlisted_addresses
 from registry_lakehouse.silver.guards import results_of_reference
 from registry_lakehouse.silver.tables import QUALITY_RESULTS, QUARANTINE
@@ -91,7 +93,8 @@ def finish_withdrawals(session: WriteSession) -> None:
         if entry.outcome == "started":
             _delete_rows(session, entry)
             _set_aside(session.plan, entry)
-            session.plan.forget_landing()
+            root, source = session.plan.settings.root_path, str(entry.source)
+            session.plan.landed[source] = list_snapshots(root, source)
             # Otherwise the last of the loads that are due does it, when history is whole again.
             if entry.country_code and not session.plan.pending_snapshots(entry.country_code):
                 forget_unlisted_addresses(session.history(entry.country_code))
@@ -198,7 +201,7 @@ def _first_affected(
         step = plan.silver_step(own)
         last, standing = plan.ledger.last(step), plan.ledger.last_done(step)
         loaded = [standing.snapshot] if standing and own.source == snapshot.source else []
-        loaded += [standing.details.get("side_files", {}).get(snapshot.source)] if standing else []
+        loaded += [standing.side_snapshots.get(snapshot.source)] if standing else []
         if snapshot.id in loaded or (standing and own == snapshot and not uncovered):
             affected.append(own.date)
         elif last and snapshot in (own, *plan.side_snapshots(own)):

@@ -1,4 +1,4 @@
-"""What someone should hear of, and seeing that they hear of it once."""
+"""Find failures, cancelled and slow runs and stale sources, and send each alert once."""
 
 import datetime as dt
 import time
@@ -10,8 +10,9 @@ from pydantic import BaseModel
 from registry_lakehouse.errors import describe
 from registry_lakehouse.ingest.release_calendar import is_stale
 from registry_lakehouse.orchestration.channels import Alert, DeliveryError, channels
-from registry_lakehouse.orchestration.run_requests import fresh_plan
+from registry_lakehouse.orchestration.run_requests import COUNTRY_TAG, fresh_plan
 from registry_lakehouse.orchestration.supervision import TIMEOUT_TAG
+from registry_lakehouse.planning.planner import PAUSE_AFTER_CANCELLING
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 
 SLOW_SHARE_OF_TIMEOUT = 0.75
@@ -71,16 +72,29 @@ def _deliver(
 
 
 def _ended_runs(instance: dg.DagsterInstance, since: dt.datetime) -> Iterator[Alert]:
-    ended = dg.RunsFilter(statuses=[_Status.FAILURE, _Status.SUCCESS], updated_after=since)
+    ended = dg.RunsFilter(
+        statuses=[_Status.FAILURE, _Status.SUCCESS, _Status.CANCELED], updated_after=since
+    )
     for record in instance.get_run_records(ended, ascending=True):
         run = record.dagster_run
         checks = list(_failed_checks(instance, run))
         if run.status == _Status.FAILURE:
             body = "\n".join([*_causes(instance, run), *checks, f"Run {run.run_id}"])
             yield Alert("failure", run.run_id, f"{_name(run)} failed", body)
+        elif run.status == _Status.CANCELED and COUNTRY_TAG in run.tags:
+            yield Alert("cancelled", run.run_id, f"{_name(run)} was cancelled", _cancelled(run))
         elif checks:
             body = "\n".join([*checks, f"Run {run.run_id}"])
             yield Alert("failed_check", run.run_id, f"{_name(run)} failed a check", body)
+
+
+def _cancelled(run: dg.DagsterRun) -> str:
+    minutes = PAUSE_AFTER_CANCELLING // dt.timedelta(minutes=1)
+    return (
+        f"Work that is still due is requested again within {minutes} minutes, and the country's "
+        f"later months wait for it. To keep it from running, stop the sensor `landing_changes`.\n"
+        f"Run {run.run_id}"
+    )
 
 
 def _causes(instance: dg.DagsterInstance, run: dg.DagsterRun) -> Iterator[str]:

@@ -8,9 +8,9 @@ from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest.geocoding.worker import queued_countries, sweep
 from registry_lakehouse.ingest.selection import countries_to_geocode
 from registry_lakehouse.orchestration import run_requests
-from registry_lakehouse.orchestration.jobs import GEOCODE_JOB
 from registry_lakehouse.orchestration.resources import Lakehouse
 from registry_lakehouse.orchestration.supervision import TIMEOUT_TAG, UNATTENDED, supervised
+from registry_lakehouse.planning.planner import GEOCODE_JOB
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 
 # It ends by itself, before it would be reported as slow.
@@ -56,7 +56,7 @@ def geocode_schedule(settings: Settings) -> dg.ScheduleDefinition:
         context: dg.ScheduleEvaluationContext,
     ) -> dg.SkipReason | dg.RunRequest:
         """Sends the chosen countries' queued addresses to their geocoding services."""
-        if run_requests.is_geocoding(run_requests.in_flight(context.instance)):
+        if GEOCODE_JOB in run_requests.running_jobs(context.instance):
             return dg.SkipReason("The last sweep has not ended.")
         if run_requests.fresh_plan(settings).is_synthetic:
             return dg.SkipReason(

@@ -7,11 +7,10 @@ import dagster as dg
 
 from registry_lakehouse.orchestration.supervision import TIMEOUT_TAG
 from registry_lakehouse.planning.plan import STAGES, Task
+from registry_lakehouse.planning.planner import FETCH_JOB
 from registry_lakehouse.settings import Settings
 
-FETCH_JOB = "fetch"
 CATCH_UP_JOB = "catch_up"
-GEOCODE_JOB = "geocode_addresses"
 
 _BY_FIRST_STAGE = {
     "gazetteer": ("build_gazetteer", "Rebuild the gazetteer from the newest GeoNames files."),

@@ -9,7 +9,7 @@ from registry_lakehouse.operations.maintain import maintain
 from registry_lakehouse.orchestration.resources import Lakehouse
 from registry_lakehouse.orchestration.specs import WRITER_POOL
 from registry_lakehouse.orchestration.supervision import TIMEOUT_TAG
-from registry_lakehouse.privacy import erasure_status
+from registry_lakehouse.privacy.enforce import enforce_all
 from registry_lakehouse.settings import Settings
 
 
@@ -33,7 +33,7 @@ def maintain_job(settings: Settings) -> dg.JobDefinition:
 @dg.op(pool=WRITER_POOL)
 def enforce_privacy_lists(context: dg.OpExecutionContext, lakehouse: Lakehouse) -> None:
     with lakehouse.writing(context) as session:  # type: ignore[arg-type]
-        erasure_status.finish(session)
+        enforce_all(session)
 
 
 def privacy_job(settings: Settings) -> dg.JobDefinition:

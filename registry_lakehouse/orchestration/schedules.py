@@ -8,12 +8,18 @@ import dagster as dg
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.ingest.release_calendar import is_due
 from registry_lakehouse.ingest.selection import named_countries, named_sources, sources_to_fetch
-from registry_lakehouse.orchestration import run_requests
 from registry_lakehouse.orchestration.assets.landing import landing_key
 from registry_lakehouse.orchestration.geocoding import geocode_schedule
 from registry_lakehouse.orchestration.jobs import catch_up_job, fetch_job
 from registry_lakehouse.orchestration.maintenance import maintain_job
+from registry_lakehouse.orchestration.run_requests import (
+    fresh_plan,
+    run_request,
+    running_jobs,
+    unfinished_runs,
+)
 from registry_lakehouse.orchestration.supervision import UNATTENDED
+from registry_lakehouse.planning.planner import FETCH_JOB, decide
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 
 # A source that may go this long without a release is not late when it is found unchanged.
@@ -53,13 +59,13 @@ def fetch_schedule(settings: Settings) -> dg.ScheduleDefinition:
     )
     def fetch_due_sources(context: dg.ScheduleEvaluationContext) -> _Answer:
         """Fetches each chosen source from its day of the month, until its release has landed."""
-        plan, today = run_requests.fresh_plan(settings), context.scheduled_execution_time.date()
+        plan, today = fresh_plan(settings), context.scheduled_execution_time.date()
         if plan.is_synthetic:
             return dg.SkipReason(
                 "This lake holds synthetic data, so nothing is fetched into it. Real data needs a "
                 f"lake of its own: set {ENV_PREFIX}ROOT to a new folder."
             )
-        if run_requests.is_fetching(run_requests.in_flight(context.instance)):
+        if FETCH_JOB in running_jobs(context.instance):
             return dg.SkipReason("The last fetch has not ended.")
         chosen = sources_to_fetch(settings)
         due = [
@@ -106,16 +112,18 @@ def catch_up_schedule(settings: Settings) -> dg.ScheduleDefinition:
         """Requests all that is out of date, oldest first, whether or not it has failed before."""
         assert context.repository_def
         assets = context.repository_def.asset_graph
-        runs = run_requests.in_flight(context.instance)
+        runs, plan = unfinished_runs(context.instance), fresh_plan(settings)
         requests = [
-            run_requests.run_request(
-                task,
-                settings,
-                run_key=str(task),
-                asset_selection=sorted(dg.AssetSelection.groups(*task.stages).resolve(assets)),
+            run_request(
+                decision.task,
+                plan,
+                run_key=str(decision.task),
+                asset_selection=sorted(
+                    dg.AssetSelection.groups(*decision.task.stages).resolve(assets)
+                ),
             )
-            for task in run_requests.every_task(run_requests.fresh_plan(settings))
-            if not run_requests.is_in_hand(task, runs)
+            for decision in decide(plan, runs, context.scheduled_execution_time)
+            if decision.state in ("ready", "queued")
         ]
         return requests or dg.SkipReason("Nothing is out of date that is not already running.")
 

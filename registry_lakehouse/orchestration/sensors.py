@@ -1,4 +1,4 @@
-"""What the daemon watches: landing, killed runs, privacy, and what someone should hear of."""
+"""The sensors: due work, killed runs, privacy deadlines and alerts."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -9,11 +9,17 @@ import dagster as dg
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.lake.locks import LockError
 from registry_lakehouse.lake.writer_lock import writer_lock
-from registry_lakehouse.orchestration import run_requests
 from registry_lakehouse.orchestration.alerts import send_alerts
 from registry_lakehouse.orchestration.jobs import job_name
 from registry_lakehouse.orchestration.maintenance import privacy_job
+from registry_lakehouse.orchestration.run_requests import (
+    fresh_plan,
+    recent_runs,
+    run_request,
+    running_jobs,
+)
 from registry_lakehouse.orchestration.supervision import UNATTENDED, was_killed
+from registry_lakehouse.planning.planner import decide
 from registry_lakehouse.privacy import erasure_status
 from registry_lakehouse.settings import Settings
 
@@ -52,40 +58,40 @@ def build_sensors(settings: Settings, jobs: Sequence[Any]) -> list[dg.SensorDefi
 def _request_privacy_work(
     settings: Settings, instance: dg.DagsterInstance
 ) -> dg.RunRequest | dg.SkipReason:
-    if run_requests.in_flight(instance):
+    if running_jobs(instance):
         return dg.SkipReason("Waiting for other runs to end.")
-    if not erasure_status.is_anything_due(run_requests.fresh_plan(settings)):
+    if not erasure_status.is_anything_due(fresh_plan(settings)):
         return dg.SkipReason("Erasures and opt-outs need nothing.")
     # At most hourly, since a file that cannot be searched stays due until someone deletes it.
     return dg.RunRequest(f"{dt.datetime.now(dt.UTC):%Y-%m-%d %H}h", tags=UNATTENDED)
 
 
 def _request_changes(settings: Settings, instance: dg.DagsterInstance) -> dg.SensorResult:
-    # Otherwise a register would be loaded once without its side file and again with it.
-    if run_requests.is_fetching(run_requests.in_flight(instance)):
-        return dg.SensorResult(skip_reason="Waiting for a fetch to end.")
-    tasks = run_requests.ready_tasks(run_requests.fresh_plan(settings), instance)
-    if not tasks:
-        return dg.SensorResult(skip_reason="Nothing is out of date, bar running or failed work.")
+    result = _plan_requests(settings, instance)
+    if not result.run_requests:
+        return result
     try:
         # A command line holds the lock from its first task to its last, and may just have ended.
         with writer_lock(settings, wait_seconds=0):
-            tasks = run_requests.ready_tasks(run_requests.fresh_plan(settings), instance)
+            return _plan_requests(settings, instance)
     except LockError:
         return dg.SensorResult(skip_reason="Waiting for the process that is writing to the lake.")
     except LakehouseError:
-        pass  # Its run will fail in the same way, and only a run's failure is reported.
-    return dg.SensorResult(
-        [
-            run_requests.run_request(
-                task,
-                settings,
-                job_name=job_name(task),
-                run_key=run_requests.next_run_key(task, settings, instance),
-            )
-            for task in tasks
-        ]
-    )
+        # The runs will fail in the same way, and only a run's failure is reported.
+        return result
+
+
+def _plan_requests(settings: Settings, instance: dg.DagsterInstance) -> dg.SensorResult:
+    now = dt.datetime.now(dt.UTC)
+    # The runs first: one that ends in between must not seem to have left its task undone.
+    runs = recent_runs(instance, now)
+    plan = fresh_plan(settings)
+    decisions = decide(plan, runs, now, is_patient=True)
+    if ready := [decision.task for decision in decisions if decision.state == "ready"]:
+        return dg.SensorResult([run_request(t, plan, job_name=job_name(t)) for t in ready])
+    told = [decision for decision in decisions if decision.state != "queued"] or decisions
+    reasons = " ".join(f"{decision.task} {decision.reason}." for decision in told)
+    return dg.SensorResult(skip_reason=reasons or "Nothing is out of date.")
 
 
 def _fail_killed_runs(instance: dg.DagsterInstance) -> int:

@@ -6,7 +6,7 @@ from registry_lakehouse.bronze.stage import load_bronze
 from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.planning.retention import without_landing
-from registry_lakehouse.privacy import erasure_status
+from registry_lakehouse.privacy.enforce import scrub_before_decoding
 from registry_lakehouse.write_session import Facts, WriteSession
 
 
@@ -18,7 +18,7 @@ def decode(session: WriteSession, snapshot: Snapshot) -> Entry:
 
 
 def _decode(session: WriteSession, snapshot: Snapshot) -> Facts:
-    erasure_status.scrub_before_decoding(session, snapshot)
+    scrub_before_decoding(session, snapshot)
     decoded = load_bronze(session.lake, session.plan.contracts, snapshot)
     return {
         "rows": decoded.loaded + decoded.corrupt,

@@ -12,15 +12,15 @@ from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.pipeline.approval import why_held
 from registry_lakehouse.pipeline.decode import decode
 from registry_lakehouse.pipeline.disk_space import check_disk
-from registry_lakehouse.pipeline.side_files import replaying_workplaces, side_snapshots_of
+from registry_lakehouse.pipeline.side_files import replaying_workplaces
 from registry_lakehouse.pipeline.upgrade import upgrade
 from registry_lakehouse.planning.plan import Partition, Plan
-from registry_lakehouse.privacy import erasure_status
+from registry_lakehouse.privacy.enforce import enforce
 from registry_lakehouse.privacy.geocoding_cache import (
     forget_opted_out_addresses,
     forget_unlisted_addresses,
 )
-from registry_lakehouse.privacy.opt_out_status import apply_opt_outs, mask_if_due
+from registry_lakehouse.privacy.opt_outs import apply_opt_outs, mask_if_due
 from registry_lakehouse.silver.history import History
 from registry_lakehouse.silver.inputs import Inputs, canonical_rows
 from registry_lakehouse.silver.rules import RuleResult
@@ -32,7 +32,7 @@ from registry_lakehouse.write_session import Facts, WriteSession
 
 def bronze(session: WriteSession, partition: Partition) -> list[Entry]:
     """The entries of the partition's files, side files included."""
-    erasure_status.enforce(session, partition.country)
+    enforce(session, partition.country)
     plan = session.plan
     pending = plan.pending_snapshots(partition.country)
     check_disk(plan, (snapshot for snapshot in pending if snapshot.month == partition.month))
@@ -64,14 +64,13 @@ def _unreadable(plan: Plan, files: Sequence[Snapshot], decoded: Sequence[Entry])
 def _is_in_history(plan: Plan, file: Snapshot) -> bool:
     """Withdrawing is never advised for such a file."""
     return any(
-        file.id == ({load.source: load.snapshot} | side_snapshots_of(load)).get(file.source)
-        for load in plan.accepted(plan.country_of(file))
+        file.id == load.snapshots.get(file.source) for load in plan.accepted(plan.country_of(file))
     )
 
 
 def silver(session: WriteSession, partition: Partition) -> list[Entry]:
     """Load what is due in the partition, and give the entry of each of its snapshots."""
-    erasure_status.enforce(session, partition.country)
+    enforce(session, partition.country)
     upgrade(session, partition.country)
     plan = session.plan
     pending = plan.pending_snapshots(partition.country)
@@ -200,7 +199,7 @@ def _baseline(snapshot: Snapshot, accepted: Sequence[Entry]) -> Baseline | None:
         earlier[-1].snapshot_date,
         is_first=len(earlier) == 1,
         dates={dt.date.fromisoformat(day) for load in accepted for day in load.details["sizes"]},
-        side_snapshots=side_snapshots_of(accepted[-1]) | side_snapshots_of(earlier[-1]),
+        side_snapshots=accepted[-1].side_snapshots | earlier[-1].side_snapshots,
     )
 
 
@@ -223,7 +222,7 @@ def _way_past(plan: Plan, files: Sequence[Snapshot], results: Sequence[RuleResul
 
 def rebuild(session: WriteSession, country: str) -> list[Entry]:
     """Replay every snapshot beside the table, and swap the result in when it is complete."""
-    erasure_status.enforce(session, country)
+    enforce(session, country)
     plan, live = session.plan, session.history(country)
     required = {entry.snapshot_date for entry in plan.accepted(country)}
     if missing := sorted(map(str, required - {s.date for s in plan.snapshots(country)})):

@@ -19,11 +19,6 @@ if TYPE_CHECKING:
     from registry_lakehouse.write_session import WriteSession
 
 
-def side_snapshots_of(load: Entry) -> dict[str, str]:
-    """By source. What has landed since has no part in it."""
-    return dict(load.details.get("side_files", {}))
-
-
 def inputs_of(contracts: Contracts, loads: Sequence[Entry]) -> Inputs:
     """What went into the last of these accepted loads."""
     *earlier, last = loads
@@ -32,13 +27,13 @@ def inputs_of(contracts: Contracts, loads: Sequence[Entry]) -> Inputs:
         contracts[last.source],
         last.snapshot_date,
         last.snapshot,
-        side_snapshots_of(last),
+        last.side_snapshots,
         earlier_snapshots=tuple(str(load.snapshot) for load in earlier),
     )
 
 
 def contract_of(contracts: Contracts, load: Entry) -> Contract:
-    return contracts.as_loaded(str(load.country_code), side_snapshots_of(load))
+    return contracts.as_loaded(str(load.country_code), load.side_snapshots)
 
 
 @contextmanager
@@ -62,7 +57,7 @@ def take_workplaces_back(session: WriteSession, country: str) -> None:
     later = f"snapshot_date > {literal(load.snapshot_date)}"
     if stored_workplaces(lake, country, load.month).where(later).isEmpty():
         return
-    sides = side_snapshots_of(load)
+    sides = load.side_snapshots
     if side.source not in sides:
         maintenance.delete(lake, WORKPLACE, matching(country_code=country, month=load.month))
     # Where retention has emptied bronze, the month's rows are all that is left of the file.

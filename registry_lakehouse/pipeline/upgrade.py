@@ -14,7 +14,7 @@ from registry_lakehouse.pipeline.disk_space import check_disk
 from registry_lakehouse.pipeline.side_files import inputs_of, replaying_workplaces
 from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.privacy.geocoding_cache import forget_unlisted_addresses
-from registry_lakehouse.privacy.opt_out_status import apply_opt_outs
+from registry_lakehouse.privacy.opt_outs import apply_opt_outs
 from registry_lakehouse.silver.history import History
 from registry_lakehouse.silver.stage import load_snapshot, restate_snapshot
 from registry_lakehouse.write_session import WriteSession
@@ -71,10 +71,6 @@ def _replay(session: WriteSession, live: History, loads: list[Entry]) -> list[En
     return entries
 
 
-def _files(load: Entry) -> dict[str, str]:
-    return {str(load.source): str(load.snapshot), **load.details.get("side_files", {})}
-
-
 def _landed(plan: Plan, source: str, snapshot: str) -> Snapshot | None:
     return next((s for s in plan.landed[source] if s.id == snapshot and s.has_files), None)
 
@@ -84,11 +80,11 @@ def _is_kept(plan: Plan, load: Entry) -> bool:
     decoded = {(e.source, e.snapshot_date) for e in plan.ledger.done("bronze", load.country_code)}
     return all(
         (source, date_of(snapshot)) in decoded or _landed(plan, source, snapshot)
-        for source, snapshot in _files(load).items()
+        for source, snapshot in load.snapshots.items()
     )
 
 
 def _decode_again(session: WriteSession, load: Entry) -> None:
-    for source, snapshot in _files(load).items():
+    for source, snapshot in load.snapshots.items():
         if landed := _landed(session.plan, source, snapshot):
             decode(session, landed)

@@ -4,7 +4,7 @@ import datetime as dt
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from registry_lakehouse.lake.ledger import Entry, Ledger
+from registry_lakehouse.lake.ledger import Entry, LedgerEntries
 
 # Of each country. A year and a month, so that the newest can be set beside the year before.
 MONTHS_SHOWN = 13
@@ -42,7 +42,7 @@ class Standing:
     entries: list[Entry]
 
 
-def standing(ledger: Ledger, countries: Iterable[str]) -> Standing:
+def standing(ledger: LedgerEntries, countries: Iterable[str]) -> Standing:
     """A month whose gold failed halfway, or is older than its silver, is left out."""
     placed, built = (
         {(entry.country_code, entry.month): entry for entry in ledger.latest(stage)}

@@ -1,58 +1,29 @@
-"""Putting units on the list of erasures, and taking all that is on it out of the lake."""
+"""Put units on the list of erasures, or lift them from it."""
 
-import datetime as dt
-import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cache, partial
 
 import numpy as np
-from upath import UPath
 
-from registry_lakehouse.bronze.columns import RECORD_NUMBER
-from registry_lakehouse.bronze.tables import bronze_table
-from registry_lakehouse.catalog import model_tables
-from registry_lakehouse.contracts import Contract
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.lake.identity import privacy_key
-from registry_lakehouse.lake.maintenance import vacuum
-from registry_lakehouse.lake.tables import Table
-from registry_lakehouse.planning.plan import Partition
 from registry_lakehouse.privacy import table_searches
-from registry_lakehouse.privacy.delete_rows import Found, Search, delete, find
+from registry_lakehouse.privacy.delete_rows import Search, find
 from registry_lakehouse.privacy.detect_source import Recogniser
+from registry_lakehouse.privacy.enforce import enforce
 from registry_lakehouse.privacy.erase_requests import Request, ordinal, parse_requests
 from registry_lakehouse.privacy.erased_ids import Erased, comparable_id
 from registry_lakehouse.privacy.erased_records import Records
 from registry_lakehouse.privacy.erasure_list import read_erasures, record_erasures, remove_erasures
 from registry_lakehouse.privacy.erasure_status import (
-    enforce,
     erasure_step,
-    is_ready_to_sweep,
-    sources_of,
 )
-from registry_lakehouse.privacy.geocoding_cache import forget_unlisted_addresses
-from registry_lakehouse.privacy.scrub_landing import Scrubbed, count_or_copy, scrub_landing
+from registry_lakehouse.privacy.remove_units import Report, remove_listed, search_table
+from registry_lakehouse.privacy.scrub_landing import count_or_copy
 from registry_lakehouse.privacy.scrub_marks import data_files, landed_files, snapshot_id
-from registry_lakehouse.silver.opt_outs import OPT_OUTS
 from registry_lakehouse.silver.tables import QUARANTINE
-from registry_lakehouse.write_session import Facts, WriteSession
-
-log = logging.getLogger(__name__)
-
-
-@dataclass
-class Report:
-    removed: Counter[str] = field(default_factory=Counter)  # rows, by table or landing folder
-    unreadable: list[UPath] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    # For the notes alone.
-    seen: set[str] = field(default_factory=set, repr=False)
-
-    def add_landing(self, source: Contract, scrubbed: Scrubbed) -> None:
-        self.removed += Counter({f"landing/{source.source}": scrubbed.records})
-        self.unreadable += scrubbed.unreadable
+from registry_lakehouse.write_session import WriteSession
 
 
 def erase(session: WriteSession, country: str, typed: Sequence[str]) -> Report:
@@ -137,137 +108,6 @@ def widened(session: WriteSession, listed: Erased, requests: list[Request]) -> d
     return other_sites
 
 
-def remove_listed(session: WriteSession, country: str) -> Report:
-    plan, settings = session.plan, session.plan.settings
-    erasures = read_erasures(settings.root_path)[country]
-    erased = Erased(country, privacy_key(settings), erasures)
-    report = Report(seen=erased.seen)
-
-    def clean_landing() -> None:
-        for source in plan.contracts.values():
-            clean_tables = partial(_clean_misfiled, session, report, source)
-            report.add_landing(
-                source, scrub_landing(settings, plan.contracts, source, erased, clean_tables)
-            )
-
-    def clean_everything() -> Facts:
-        clean_landing()
-        report.removed += _clean_tables(session, erased)
-        report.removed += forget_unlisted_addresses(session.history(country))
-        sources = sources_of(plan, country)
-        _vacuum(session, [*map(bronze_table, sources), *_tables_with_units(session, erased)])
-        return {"rows": report.removed.total(), "details": dict(report.removed)}
-
-    def sweep() -> Facts:
-        # Locations and aggregates name no unit, but their old files count it.
-        tables = model_tables(plan.contracts)
-        _vacuum(session, [t for t in tables if t.layer == "gold" or "month" in t.column_names])
-        return {}
-
-    if plan.settled(step := erasure_step("erasure", country, erasures)):
-        clean_landing()
-    else:
-        session.attempt(step, clean_everything)
-    if is_ready_to_sweep(plan, country, erasures):
-        session.attempt(erasure_step("sweep", country, erasures), sweep)
-    return report
-
-
-def find_in_tables(session: WriteSession, erased: Erased) -> list[Found]:
-    """`silver.company` comes last."""
-    company = session.history(erased.country).table
-    versions = _find(
-        session, table_searches.in_model(company, erased, (), ("company_key", "valid_from"))
-    )
-    keys = set(versions.values("company_key"))
-    derived = [
-        table_searches.in_model(table, erased, keys)
-        for table in _tables_with_units(session, erased)
-        if table not in (company, QUARANTINE)
-    ]
-    sources = [Records(contract, erased) for contract in sources_of(session.plan, erased.country)]
-    raw = [table_searches.in_quarantine(sources[0]), *map(table_searches.in_bronze, sources)]
-    return [*(_find(session, search) for search in (*derived, *raw)), versions]
-
-
-def _clean_tables(session: WriteSession, erased: Erased, but: Table | None = None) -> Counter[str]:
-    # Silver goes last: a repeated attempt learns the keys and the months from it.
-    *others, versions = find_in_tables(session, erased)
-    _put_out_of_date(
-        session, erased.country, min(versions.values("valid_from"), default=None), others
-    )
-    return _delete(session, [*(found for found in others if found.table != but), versions])
-
-
-def _clean_misfiled(
-    session: WriteSession, report: Report, landed_as: Contract, records: Records, snapshot: str
-) -> None:
-    """Take the units out of what a file of `records` became as a snapshot of another source."""
-    table = bronze_table(landed_as)
-    rows = _find(session, table_searches.in_misfiled_bronze(records, table, snapshot))
-    if rows.count and landed_as.country == records.erased.country:
-        # Workplaces pass for entities, whose rows in silver name no owner.
-        loaded = Erased(records.erased.country, records.erased.key)
-        ids = filter(None, rows.values(records.id_column))
-        loaded.erasures.update(loaded.erasure("unit", unit_id) for unit_id in ids)
-        report.removed += _clean_tables(session, loaded, but=table)
-    # Bronze goes last: a repeated attempt learns the ids and numbers from it.
-    record_source, numbers = f"{landed_as.source}/{snapshot}", rows.values(RECORD_NUMBER)
-    report.removed += _delete(
-        session,
-        [_find(session, table_searches.in_quarantine_by_number(record_source, numbers)), rows],
-    )
-    _vacuum(session, [table, *_tables_with_units(session, records.erased)])
-
-
-def _delete(session: WriteSession, founds: list[Found]) -> Counter[str]:
-    removed: Counter[str] = Counter()
-    for found in (found for found in founds if found.count):
-        log.info("rewriting %s", found.table.full_name)
-        delete(session.lake, found)
-        removed[found.table.full_name] = found.count
-    return removed
-
-
-def _tables_with_units(session: WriteSession, erased: Erased) -> list[Table]:
-    tables = [*model_tables(session.plan.contracts), OPT_OUTS]
-    return [table for table in tables if table_searches.in_model(table, erased, ())]
-
-
-def _find(session: WriteSession, search: Search | None) -> Found:
-    assert search
-    log.info("searching %s", search.table.full_name)
-    return find(session.lake, search)
-
-
-def _put_out_of_date(
-    session: WriteSession, country: str, since: dt.date | None, derived: list[Found]
-) -> None:
-    """The months that counted the units, so that the next catch-up makes them again."""
-    plan = session.plan
-    partitions = {
-        Partition(load.month, country)
-        for load in plan.accepted(country)
-        if since and load.month and load.snapshot_date and load.snapshot_date >= since
-    }
-    for found in derived:
-        if {"month", "country_code"} <= set(found.table.column_names):
-            partitions.update(map(Partition, found.values("month"), found.values("country_code")))
-    entries = [
-        plan.month_step("geocode", partition, load).ended("withdrawn", message="A unit was erased.")
-        for partition in sorted(partitions)
-        if (load := plan.last_accepted_in(partition))
-    ]
-    if entries:
-        plan.ledger.record(*entries)
-
-
-def _vacuum(session: WriteSession, tables: list[Table]) -> None:
-    log.info("removing replaced files")
-    for table in tables:
-        vacuum(session.lake, table, hours=0)
-
-
 def _quarantined(session: WriteSession, country: str) -> set[str]:
     search = Search(QUARANTINE, ["business_id"], lambda rows: np.ones(len(rows), bool), country)
     return {comparable_id(i) for i in set(find(session.lake, search).values("business_id")) if i}
@@ -282,8 +122,8 @@ def _other_sites(session: WriteSession, listed: Erased, requests: list[Request])
     plan, country = session.plan, listed.country
     probe = Erased(country, listed.key, (listed.erasure("entity", owner) for owner in owners))
     records = Records(plan.contracts.register(country), probe)
-    _find(session, table_searches.in_model(session.history(country).table, probe, ()))
-    _find(session, table_searches.in_quarantine(records))
+    search_table(session, table_searches.in_model(session.history(country).table, probe, ()))
+    search_table(session, table_searches.in_quarantine(records))
     loaded = {entry.snapshot for entry in plan.accepted(country)}
     recogniser = Recogniser(plan.contracts, records.contract, probe)
     for path in data_files(landed_files(plan.settings.root_path, records.contract.source)):

@@ -11,10 +11,11 @@ from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.privacy import table_searches
 from registry_lakehouse.privacy.delete_rows import find
-from registry_lakehouse.privacy.erase import Report, find_in_tables, read_ids, widened
+from registry_lakehouse.privacy.erase import read_ids, widened
 from registry_lakehouse.privacy.erase_requests import ordinal
 from registry_lakehouse.privacy.erased_ids import Erased
 from registry_lakehouse.privacy.erasure_list import read_erasures
+from registry_lakehouse.privacy.remove_units import Report, find_in_tables
 from registry_lakehouse.privacy.scrub_landing import count_in_landing
 from registry_lakehouse.silver.tables import WORKPLACE
 from registry_lakehouse.write_session import WriteSession

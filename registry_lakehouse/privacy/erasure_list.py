@@ -9,26 +9,8 @@ from typing import Any, Literal
 from upath import UPath
 
 from registry_lakehouse.lake.ops import read_rows, write_rows
+from registry_lakehouse.lake.ops_tables import ERASURES
 from registry_lakehouse.lake.predicates import matching
-from registry_lakehouse.lake.tables import COUNTRY_CODE, Column, Table
-
-ERASURES = Table(
-    "ops",
-    "erasures",
-    "The units that were erased and stay out of every load. It holds no id.",
-    (
-        COUNTRY_CODE,
-        Column(
-            "scope",
-            "string",
-            "`unit`; `entity` for a legal entity with all its sites; `owner` for the record of a "
-            "legal entity whose last site was erased.",
-        ),
-        Column("id_hmac", "string", "An HMAC of the id, under the lake's privacy key."),
-        Column("bucket", "int", "One of 65,536 keyed groups of ids, which spares most HMACs."),
-        Column("recorded_at", "timestamp", "When the erasure was asked for."),
-    ),
-)
 
 Scope = Literal["unit", "entity", "owner"]
 

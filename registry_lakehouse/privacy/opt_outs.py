@@ -1,8 +1,10 @@
-"""Bringing the list of opt-outs up to date, and every table into line with it."""
+"""Update the list of opt-outs, and mask every table by it."""
 
 import datetime as dt
 import logging
 from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
 
 from pyspark.sql import functions as F
 
@@ -14,6 +16,13 @@ from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.privacy.geocoding_cache import forget_unlisted_addresses
 from registry_lakehouse.privacy.mask_tables import mask_bronze, mask_derived, mask_history
 from registry_lakehouse.privacy.opt_out_list import BEFORE, extended, is_extended, shown_opt_outs
+from registry_lakehouse.privacy.opt_out_status import (
+    decoded_since,
+    due_vacuum,
+    has_opt_outs,
+    is_masking_due,
+    masking_step,
+)
 from registry_lakehouse.privacy.withheld import WITHHELD
 from registry_lakehouse.silver.history import History
 from registry_lakehouse.silver.opt_outs import OPT_OUTS, UNTIL, listed_opt_outs
@@ -22,11 +31,46 @@ from registry_lakehouse.write_session import Facts, WriteSession
 log = logging.getLogger(__name__)
 
 
-def has_any_opt_out(history: History) -> bool:
+def apply_opt_outs(session: WriteSession, history: History) -> None:
+    """List the opt-outs that `history` shows, and mask every table. Call it after each change."""
+    # A replay's rows are staged with the list's masks. What it adds is found after the swap.
+    if history.table != session.history(history.country).table:
+        return
+    own = (e for e in session.plan.ledger.latest("silver") if e.country_code == history.country)
+    last = max(own, key=lambda entry: entry.sequence, default=None)
+    # A snapshot that changed nothing leaves no date in history.
+    _apply(session, history, last.snapshot_date if last and last.outcome == "started" else None)
+
+
+def mask_if_due(session: WriteSession, country: str) -> None:
+    if is_masking_due(session.plan, country):
+        _apply(session, session.history(country), None)
+
+
+def vacuum_if_due(session: WriteSession) -> None:
+    if step := due_vacuum(session.plan):
+        session.attempt(step, partial(_vacuum_masked_tables, session))
+
+
+def _apply(session: WriteSession, history: History, loading: dt.date | None) -> None:
+    plan, country = session.plan, history.country
+    step = masking_step(country)
+    last = plan.ledger.last(step)
+    if last is None and not has_opt_outs(plan, country) and not _has_any_opt_out(history):
+        return
+    decoded = decoded_since(plan, last) if last and last.outcome == "done" else None
+    dates = [loading, *(entry.snapshot_date for entry in plan.accepted(country))]
+    # Without the run's id: this is part of another step, whose cost already counts it.
+    replace(session, run_id=None).attempt(
+        step, partial(_list_and_mask, session, history, {d for d in dates if d}, decoded)
+    )
+
+
+def _has_any_opt_out(history: History) -> bool:
     return not history.current().where(F.col("is_opted_out")).isEmpty()
 
 
-def list_and_mask(
+def _list_and_mask(
     session: WriteSession,
     history: History,
     dates: Collection[dt.date],
@@ -71,7 +115,7 @@ def list_and_mask(
     }
 
 
-def vacuum_masked_tables(session: WriteSession) -> Facts:
+def _vacuum_masked_tables(session: WriteSession) -> Facts:
     log.info("removing the files that opt-outs replaced")
     contracts = session.plan.contracts
     bronze = [bronze_table(c) for c in contracts.values() if c.source in WITHHELD]

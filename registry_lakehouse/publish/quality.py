@@ -6,7 +6,7 @@ from registry_lakehouse.contracts import Contracts
 from registry_lakehouse.geocode.tables import PRECISIONS
 from registry_lakehouse.gold.availability import FIELDS
 from registry_lakehouse.gold.events import dates_described
-from registry_lakehouse.lake.ledger import Entry, Ledger
+from registry_lakehouse.lake.ledger import Entry, LedgerEntries
 from registry_lakehouse.publish.disclosure import Disclosure, Figure, Row
 from registry_lakehouse.publish.gold_reader import ABROAD, Aggregates
 from registry_lakehouse.publish.json_table import Document, json_table
@@ -22,12 +22,12 @@ def quality(
     disclosure: Disclosure,
     active: Figure,
     contracts: Contracts,
-    ledger: Ledger,
+    ledger: LedgerEntries,
     results: Sequence[Row],
 ) -> Document:
     load = gold.edition.load
     own = results_of(load, results)
-    loaded = load.details.get("side_files", {})
+    loaded = load.side_snapshots
     sides = contracts.side_files(gold.edition.country)
     seen = dates_described(ledger.done("silver", gold.edition.country))
     inputs = rules_with_input(gold.rows("field_coverage")) | {
@@ -47,7 +47,7 @@ def quality(
     }
 
 
-def _bronze_rows(ledger: Ledger, load: Entry) -> int | None:
+def _bronze_rows(ledger: LedgerEntries, load: Entry) -> int | None:
     decoded = (
         entry.rows
         for entry in reversed(ledger.entries)

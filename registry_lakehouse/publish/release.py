@@ -14,7 +14,7 @@ from registry_lakehouse.gold.labels import DIVISION_LABELS, FISHING_CLASS_LABELS
 from registry_lakehouse.gold.tables.address_hotspots import MINIMUM_COMPANIES
 from registry_lakehouse.ingest.geocoding.services import Service
 from registry_lakehouse.lake.lake import Lake
-from registry_lakehouse.lake.ledger import Ledger
+from registry_lakehouse.lake.ledger import LedgerEntries
 from registry_lakehouse.lake.ops import read_rows
 from registry_lakehouse.planning.editions import Edition, Standing, standing
 from registry_lakehouse.publish import (
@@ -44,7 +44,7 @@ _NOT_BUILT = {"coverage": "excluded", "reason": "This month was built before thi
 class Release:
     lake: Lake
     contracts: Contracts
-    ledger: Ledger
+    ledger: LedgerEntries
     is_synthetic: bool
     reused: Reused = field(default_factory=Reused)
 
@@ -135,7 +135,7 @@ class Release:
         }
 
     def _unit(self, edition: Edition, table: str) -> str:
-        sides = edition.load.details.get("side_files", {})
+        sides = edition.load.side_snapshots
         return _UNITS[unit_of(table, self.contracts.as_loaded(edition.country, sides))]
 
     def _geocoders(self, *editions: Edition) -> list[Service]:

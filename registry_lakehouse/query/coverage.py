@@ -29,7 +29,7 @@ class Coverage:
 
     def __init__(self, reader: Reader, country: str, snapshot: dt.date) -> None:
         self.country, self.snapshot, self._reader = country, snapshot, reader
-        sides = reader.load_of(country, snapshot).details.get("side_files", {})
+        sides = reader.load_of(country, snapshot).side_snapshots
         self.contract = reader.contracts.as_loaded(country, sides)
         self._found: dict[str, bool] = {}
         self._statuses: dict[str, str | None] = {}

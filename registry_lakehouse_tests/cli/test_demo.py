@@ -11,8 +11,7 @@ import pytest
 
 from registry_lakehouse.catalog import all_tables
 from registry_lakehouse.lake.delta import open_table
-from registry_lakehouse.operations.cost.bills import COST_REPORT
-from registry_lakehouse.privacy.erasure_list import ERASURES
+from registry_lakehouse.lake.ops_tables import COST_REPORT, ERASURES
 from registry_lakehouse.synthetic.planted import PERSON_MARKER
 from registry_lakehouse_tests.support.command import command, states
 from registry_lakehouse_tests.support.registers import estonian

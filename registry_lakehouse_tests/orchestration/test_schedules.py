@@ -161,7 +161,7 @@ def test_the_sixth_asks_in_order_for_all_that_is_not_running(automation, worksho
     requests = automation.scheduled("monthly_catch_up", "2026-02-06")
 
     loads = ["EE|2026-01", "EE|2026-02"]
-    assert [r.partition_key for r in requests] == [None, *loads, "EE|2026-02", None]
+    assert [r.partition_key for r in requests] == [None, *loads, "EE|2026-02", "GB|2026-02", None]
     assert requests[-2].asset_selection == [dg.AssetKey(["silver", "company_link"])]
     graph = automation.definitions.resolve_asset_graph()
     assert {graph.get(key).group_name for key in requests[0].asset_selection} == {"gazetteer"}

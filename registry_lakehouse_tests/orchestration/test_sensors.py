@@ -1,25 +1,22 @@
-import datetime as dt
+import json
 import logging
+import signal
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 
 import dagster as dg
 import yaml
 from dagster._daemon.monitoring.run_monitoring import check_run_timeout
 
+from registry_lakehouse.operations.status import source_statuses
 from registry_lakehouse.orchestration.home import dagster_home
-from registry_lakehouse.orchestration.run_requests import (
-    LARGE_COUNTRY_ROWS,
-    MOST_RUNS_A_DAY,
-    run_request,
-)
 from registry_lakehouse.orchestration.supervision import RETRIES, TIMEOUT_TAG
-from registry_lakehouse.planning.plan import Partition
+from registry_lakehouse.pipeline import decode
 from registry_lakehouse_tests.support.automation import (
     FIXTURES,
     another_process,
-    record_as_done,
     retries,
 )
 from registry_lakehouse_tests.support.registers import british, estonian
@@ -56,69 +53,6 @@ def test_a_country_with_a_run_in_flight_gets_no_second_one(automation, workshop)
     workshop.land("gb_companies", "2026-02-01", [british(1)])
 
     assert automation.requested() == [(LOAD, "GB|2026-02")]
-
-
-def test_only_what_changed_is_requested(automation, workshop):
-    workshop.land("ee_companies", "2026-01-04", [estonian(1)])
-    workshop.land("gb_companies", "2026-01-01", [british(1)])
-    automation.finish_all()
-    workshop.land("ee_companies", "2026-02-04", [estonian(1)])
-    assert automation.requested() == []
-
-    workshop.land("ee_companies", "2026-02-04", [estonian(1), estonian(2)])
-    assert automation.requested() == [(LOAD, "EE|2026-02")]
-
-
-def test_links_wait_for_every_load_and_the_site_for_them(automation, workshop):
-    workshop.land("ee_companies", "2026-01-04", [estonian(1)])
-    workshop.land("gb_companies", "2026-01-01", [british(1)])
-    plan = workshop.plan
-    for task in plan.tasks():
-        record_as_done(plan, task)
-    workshop.land("gb_companies", "2026-02-01", [british(2)])
-
-    assert automation.requested() == [(LOAD, "GB|2026-02")]
-    run = automation.start(*automation.requests())
-    record_as_done(workshop.plan, workshop.plan.tasks()[0])
-    assert automation.requested() == []
-
-    automation.report(run, dg.DagsterEventType.RUN_SUCCESS)
-    links = [("link_partition", "EE|2026-01"), ("link_partition", "GB|2026-02")]
-    assert automation.requested() == links
-
-
-def test_a_new_gazetteer_redoes_only_the_newest_months_geocode_and_gold(automation, workshop):
-    workshop.land("ee_companies", "2026-01-04", [estonian(1)])
-    workshop.land("ee_companies", "2026-02-04", [estonian(2)])
-    automation.finish_all()
-    land_gazetteer(workshop, "2026-02-01")
-    automation.finish_all()
-
-    assert automation.requested() == [("place_partition", "EE|2026-02")]
-
-
-def test_a_large_country_that_was_just_placed_is_not_placed_again_at_once(automation, workshop):
-    january = workshop.land("ee_companies", "2026-01-04", [estonian(1)]).snapshot
-    plan, partition = workshop.plan, Partition(dt.date(2026, 1, 1), "EE")
-    plan.ledger.record(plan.silver_step(january).ended("done", rows=LARGE_COUNTRY_ROWS))
-    assert automation.requested() == [("place_partition", "EE|2026-01")]
-    automation.finish_all()
-
-    land_gazetteer(workshop, "2026-02-01")
-    automation.finish_all()
-
-    assert workshop.plan.tasks()[0].partition == partition
-    assert automation.requested() == []
-
-
-def test_a_file_that_changes_back_gets_a_new_run_key(automation, workshop):
-    keys = set()
-    for number in (1, 2, 1):
-        workshop.land("ee_companies", "2026-01-04", [estonian(number)])
-        (request,) = automation.requests()
-        keys.add(request.run_key)
-        automation.finish_all()
-    assert len(keys) == 3
 
 
 def test_a_contract_edited_while_the_daemon_runs_is_noticed(automation, workshop, publishers):
@@ -163,32 +97,33 @@ def test_a_blocked_file_is_never_retried_and_holds_up_no_later_one(automation, w
     assert automation.requested() == [(LOAD, "EE|2026-02")]
 
 
-def test_a_failed_gold_holds_up_no_later_month(automation, workshop):
-    january = workshop.land("ee_companies", "2026-01-04", [estonian(1)]).snapshot
-    workshop.land("ee_companies", "2026-02-04", [estonian(2)])
-    plan = workshop.plan
-    (load,) = plan.ledger.record(plan.silver_step(january).ended("done"))
-    placing = plan.month_step("geocode", Partition(dt.date(2026, 1, 1), "EE"), load)
-    plan.ledger.record(placing.ended("done"))
-    assert automation.requested() == [("aggregate_partition", "EE|2026-01")]
+def test_a_load_stopped_by_ctrl_c_is_marked_and_retried(automation, workshop, monkeypatch):
+    workshop.land("ee_companies", "2026-01-04", [estonian(1)])
+    monkeypatch.setattr(decode, "load_bronze", lambda *_: signal.raise_signal(signal.SIGINT))
 
+    for _ in range(3):
+        with suppress(dg.DagsterExecutionInterruptedError):
+            automation.execute(*automation.requests())
+
+    assert [run.is_failure for run in automation.instance.get_runs()] == [True] * 3
+    (status,) = (s for s in source_statuses(workshop.plan) if s.source == "ee_companies")
+    assert status.state == "failed" and "cancelled or interrupted" in status.notes[-1]
+    assert automation.requested() == [(LOAD, "EE|2026-01")]
+
+
+def test_a_cancelled_load_is_named_and_holds_up_no_new_file(automation, workshop):
+    workshop.land("ee_companies", "2026-01-04", [estonian(1)])
     automation.instance.report_run_canceled(automation.start(*automation.requests()))
 
-    assert automation.requested() == [(LOAD, "EE|2026-02")]
+    tick = automation.tick("landing_changes")
+    assert not tick.run_requests
+    assert tick.skip_message.startswith("EE 2026-01 was cancelled, and is tried again at ")
+    assert [kind for kind, _ in json.loads(automation.tick("alerts").cursor)["sent"]["log"]].count(
+        "cancelled"
+    ) == 1
 
-
-def test_a_month_that_failed_for_want_of_an_earlier_one_runs_once_that_has_loaded(
-    automation, workshop
-):
-    january = workshop.land("ee_companies", "2026-01-04", [estonian(1)]).snapshot
     workshop.land("ee_companies", "2026-02-04", [estonian(2)])
-    february = run_request(workshop.plan.tasks()[1], automation.settings, job_name=LOAD)
-    assert not automation.execute(february).success
-
-    record_as_done(workshop.plan, workshop.plan.tasks()[0])
-
-    assert workshop.plan.accepted("EE")[0].snapshot == january.id
-    assert automation.requested() == [(LOAD, "EE|2026-02")]
+    assert automation.requested() == [(LOAD, "EE|2026-01")]
 
 
 def test_a_run_that_timed_out_is_not_tried_again(automation, workshop):
@@ -200,15 +135,6 @@ def test_a_run_that_timed_out_is_not_tried_again(automation, workshop):
     check_run_timeout(automation.instance, long_running, logging.getLogger(), 0)
 
     assert automation.instance.get_run_by_id(run.run_id).is_failure
-    assert automation.requested() == []
-
-
-def test_a_partition_that_is_always_out_of_date_is_not_run_without_end(automation, workshop):
-    for number in range(MOST_RUNS_A_DAY):
-        workshop.land("ee_companies", "2026-01-04", [estonian(number)])
-        automation.report(automation.start(*automation.requests()), dg.DagsterEventType.RUN_SUCCESS)
-    workshop.land("ee_companies", "2026-01-04", [estonian(99)])
-
     assert automation.requested() == []
 
 

@@ -10,10 +10,10 @@ from registry_lakehouse.ingest.geocoding.store import Store
 from registry_lakehouse.ingest.geocoding.worker import sweep
 from registry_lakehouse.lake.ledger import Ledger
 from registry_lakehouse.operations.recovery import writing
+from registry_lakehouse.operations.unfinished import finish_unfinished
 from registry_lakehouse.pipeline import publish
 from registry_lakehouse.pipeline.derive import geocode, gold
 from registry_lakehouse.pipeline.gazetteer import gazetteer
-from registry_lakehouse.privacy import erasure_status
 from registry_lakehouse.privacy.erase import erase
 from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.privacy.searching import holders
@@ -165,7 +165,7 @@ def test_addresses_go_through_the_queue_into_gold_and_leave_with_their_units(
     with writing(settings) as session:
         erase(session, "FR", [siret(1), siret(2), siret(7)])
     derive(lake)
-    erasure_status.finish_erasures(settings)
+    finish_unfinished(settings)
     assert exact() == [44.852] and len(store.results()) == 2 and not streets(store)
     for folder in ("geocoding", "silver", "gold"):
         assert not holders(settings.root_path / folder, ["44.851", "RUE SEULE"])

@@ -9,11 +9,11 @@ from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.lake.tables import COUNTRY_CODE, Column, Table
 from registry_lakehouse.operations.recovery import writing
+from registry_lakehouse.operations.unfinished import finish_unfinished
 from registry_lakehouse.pipeline.load import decode
 from registry_lakehouse.privacy import delete_rows, table_searches
 from registry_lakehouse.privacy import erase as erasing_units
 from registry_lakehouse.privacy.erased_ids import Erased
-from registry_lakehouse.privacy.erasure_status import finish_erasures
 from registry_lakehouse_tests.privacy.searching import holders, places
 from registry_lakehouse_tests.support.registers import (
     estonian,
@@ -72,14 +72,14 @@ def test_a_malformed_id_is_refused_before_anything_changes_and_is_not_repeated(w
 
 def test_files_that_are_never_loaded_are_scrubbed_too(workshop, settings):
     workshop.land(OWNERS, JAN, [french_owner(2)])
-    assert not finish_erasures(settings)
+    assert not finish_unfinished(settings)
     erase(workshop, "FR", siren(1))
     for name in ("ZZMARKED", "ZZMARKED CORRECTED"):
         workshop.land(OWNERS, FEB, [french_owner(1, nomUniteLegale=name), french_owner(2)])
     assert len(holders(settings.root, ["zzmarked"])["zzmarked"]) == 2
-    assert finish_erasures(settings)
+    assert finish_unfinished(settings)
     assert not traces(workshop, "zzmarked", siren(1))
-    assert not finish_erasures(settings)
+    assert not finish_unfinished(settings)
 
 
 def test_a_damaged_file_is_named_and_stops_nothing_else(workshop):

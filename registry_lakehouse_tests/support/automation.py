@@ -13,8 +13,8 @@ import pytest
 
 from registry_lakehouse.lake_state import read_plan
 from registry_lakehouse.orchestration.code_location import build_definitions
-from registry_lakehouse.orchestration.run_requests import every_task
 from registry_lakehouse.planning.plan import LINKS, SITE
+from registry_lakehouse.planning.planner import decide
 from registry_lakehouse.publish.target import Target
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 from registry_lakehouse_tests.support.publishers import stand_in_publishers
@@ -131,8 +131,8 @@ class Automation:
 
     def finish_all(self):
         plan = read_plan(self.settings)
-        for task in every_task(plan):
-            record_as_done(plan, task)
+        for decision in decide(plan, [], dt.datetime.now(dt.UTC)):
+            record_as_done(plan, decision.task)
 
 
 def retries(result):

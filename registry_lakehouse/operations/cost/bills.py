@@ -7,25 +7,8 @@ from typing import Any
 from upath import UPath
 
 from registry_lakehouse.lake.ops import read_rows, write_rows
-from registry_lakehouse.lake.tables import Column, Table
+from registry_lakehouse.lake.ops_tables import COST_REPORT
 from registry_lakehouse.operations.cost.runs import Run
-
-COST_REPORT = Table(
-    "ops",
-    "cost_report",
-    "Each run's share of each Databricks usage record. Rows are only ever added, so a run's cost "
-    "is the sum of its rows. Only on the `databricks` engine.",
-    (
-        Column("run_id", "string", "The Dagster run. Null for usage while no run was at work."),
-        Column("record_id", "string", "The record in `system.billing.usage`."),
-        Column("record_type", "string", "`ORIGINAL`, or a `RETRACTION` or `RESTATEMENT` of one."),
-        Column("sku_name", "string", "What was billed."),
-        Column("usage_start_time", "timestamp", "The start of the record's period."),
-        Column("usage_end_time", "timestamp", "Its end."),
-        Column("dbus", "double", "The run's share of the DBUs. Negative in a retraction."),
-        Column("list_usd", "double", "Those at the list price of the time. Null without a price."),
-    ),
-)
 
 Record = dict[str, Any]
 

@@ -8,7 +8,7 @@ from upath import UPath
 
 from registry_lakehouse.lake.ledger import Ledger
 from registry_lakehouse.lake.ops import read_rows
-from registry_lakehouse.operations.cost.bills import COST_REPORT
+from registry_lakehouse.lake.ops_tables import COST_REPORT
 from registry_lakehouse.operations.cost.fitting import Fit, Line, fit
 from registry_lakehouse.operations.cost.runs import runs_of
 

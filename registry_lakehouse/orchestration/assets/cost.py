@@ -1,6 +1,6 @@
 import dagster as dg
 
-from registry_lakehouse.operations.cost.bills import COST_REPORT
+from registry_lakehouse.lake.ops_tables import COST_REPORT
 from registry_lakehouse.operations.cost.estimator import fitted_estimator
 from registry_lakehouse.operations.cost.report import collect_bills
 from registry_lakehouse.orchestration import specs

@@ -1,0 +1,262 @@
+"""Each step's inputs and fingerprint, from the landing manifests and the ledger."""
+
+import datetime as dt
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+
+from registry_lakehouse.contracts import Contracts
+from registry_lakehouse.ingest.geocoding.services import service_for
+from registry_lakehouse.ingest.snapshots import Snapshot, date_of
+from registry_lakehouse.lake.ledger import Entry, LedgerEntries, Step
+from registry_lakehouse.planning.code_versions import digest, history_version, recipe
+from registry_lakehouse.planning.editions import standing
+from registry_lakehouse.planning.pairing import paired_side
+from registry_lakehouse.settings import Settings
+
+STAGES = ("bronze", "silver", "geocode", "gold")
+LINKS = "links"
+SITE = "site"
+RESTORE = "restore"
+WITHDRAWAL = "withdrawal"
+
+
+@dataclass(frozen=True, order=True)
+class Partition:
+    month: dt.date
+    country: str
+
+    def __str__(self) -> str:
+        return f"{self.country} {self.month:%Y-%m}"
+
+
+@dataclass
+class Steps:
+    """Reads no file itself. `lake_state.read_plan` fills it from a lake, and tests by hand."""
+
+    settings: Settings
+    contracts: Contracts
+    ledger: LedgerEntries
+    # By source, oldest first.
+    landed: dict[str, list[Snapshot]]
+    # These two are asked only when they matter, since on S3 each is a request.
+    geocoding_results: Callable[[str], Sequence[str]]
+    is_published: Callable[[str], bool]
+    # A rebuild switches this off, to take in the side files that came late.
+    keeps_pairings: bool = True
+    _recipes: dict[tuple[str, ...], str] = field(default_factory=dict)
+
+    def unfinished(self) -> list[Entry]:
+        """The restores and withdrawals that are under way, or were killed."""
+        latest = self.ledger.latest(RESTORE) + self.ledger.latest(WITHDRAWAL)
+        return [entry for entry in latest if entry.outcome == "started"]
+
+    @property
+    def is_synthetic(self) -> bool:
+        return any(s.manifest.synthetic for landed in self.landed.values() for s in landed)
+
+    def snapshots(self, country: str) -> list[Snapshot]:
+        """The register's own snapshots, oldest first."""
+        return self.landed[self.contracts.register(country).source]
+
+    def snapshots_in(self, partition: Partition) -> list[Snapshot]:
+        return [s for s in self.snapshots(partition.country) if s.month == partition.month]
+
+    def side_snapshots(self, snapshot: Snapshot, *, afresh: bool = False) -> list[Snapshot]:
+        """One of each side file. The pairing is fixed once a later snapshot is loaded."""
+        if not (contracts := self.contracts.side_files(self.country_of(snapshot))):
+            return []
+        load = self._snapshot_step("silver", snapshot, "")
+        # Also a load that was taken back since, so that it comes out the same when it is repeated.
+        ever = self.ledger.ever_done(load)
+        ids = ever.side_snapshots if ever else {}
+        loaded = {source: date_of(side) for source, side in ids.items()}
+        is_fixed = self.keeps_pairings and not afresh and self.ledger.last_done(load)
+        sides = []
+        for contract in contracts:
+            landed, date = self.landed[contract.source], loaded.get(contract.source)
+            if is_fixed and self.is_overtaken(snapshot):
+                sides += [side for side in landed if side.date == date]
+            elif side := paired_side(landed, snapshot.date, contract.grace_days, date):
+                sides.append(side)
+        return sides
+
+    def reference_snapshots(self) -> list[Snapshot]:
+        return [s for c in self.contracts.references for s in self.landed[c.source][-1:]]
+
+    def accepted_reference(self, source: str) -> str | None:
+        """The id of the last snapshot that went into a gazetteer and is still in bronze."""
+        decoded = {e.snapshot_date for e in self.ledger.done("bronze", None) if e.source == source}
+        withdrawn = {
+            e.snapshot: e.sequence
+            for e in self.ledger.entries
+            if e.stage == WITHDRAWAL and e.source == source
+        }
+        for entry in reversed(self.ledger.entries):
+            if entry.stage == "gazetteer" and entry.outcome == "done":
+                snapshot = self.references_of(entry).get(source)
+                is_kept = snapshot and date_of(snapshot) in decoded
+                if is_kept and withdrawn.get(snapshot, 0) < entry.sequence:
+                    return snapshot
+        return None
+
+    def references_of(self, gazetteer: Entry) -> dict[str, str]:
+        """By source, the snapshots that it was made from. Format 1 only shows their decoding."""
+        if "snapshots" in gazetteer.details:
+            return dict(gazetteer.details["snapshots"])
+        decoded = (e for e in self.ledger.entries if e.stage == "bronze" and not e.country_code)
+        return {
+            str(entry.source): str(entry.snapshot)
+            for entry in decoded
+            if entry.outcome == "done" and entry.sequence < gazetteer.sequence
+        }
+
+    def version(self, country: str) -> str:
+        sides = self.contracts.side_files(country)
+        return history_version(self.contracts.register(country), *sides)
+
+    def country_of(self, snapshot: Snapshot) -> str:
+        return str(self.contracts[snapshot.source].country)
+
+    def accepted(self, country: str) -> list[Entry]:
+        """The loads that history is made of, oldest first."""
+        return self.ledger.done("silver", country)
+
+    def last_accepted_in(self, partition: Partition) -> Entry | None:
+        of_month = [e for e in self.accepted(partition.country) if e.month == partition.month]
+        return of_month[-1] if of_month else None
+
+    def is_overtaken(self, snapshot: Snapshot) -> bool:
+        """Whether history has moved past this snapshot's date."""
+        accepted = self.accepted(self.country_of(snapshot))
+        return bool(accepted) and (accepted[-1].snapshot_date or dt.date.min) > snapshot.date
+
+    def is_approved(self, snapshot: Snapshot) -> bool:
+        approval = self.ledger.last_done(self.approval_step(snapshot))
+        return approval is not None and approval.snapshot == snapshot.id
+
+    def unaccepted_sides(self, snapshot: Snapshot) -> list[str]:
+        """The sources of its side files that landed after it was approved."""
+        approval = self.ledger.last_done(self.approval_step(snapshot))
+        if approval is None or "side_files" not in approval.details:
+            return []
+        seen = approval.details["side_files"]
+        return [
+            s.source for s in self.side_snapshots(snapshot) if s.id not in seen.get(s.source, ())
+        ]
+
+    def approval_step(self, snapshot: Snapshot) -> Step:
+        return self._snapshot_step("approval", snapshot, snapshot.id)
+
+    def bronze_step(self, snapshot: Snapshot) -> Step:
+        return self._snapshot_step(
+            "bronze", snapshot, snapshot.id, self._recipe("bronze", snapshot.source)
+        )
+
+    def silver_step(self, snapshot: Snapshot) -> Step:
+        files = [snapshot, *self.side_snapshots(snapshot)]
+        sources = [file.source for file in files]
+        return self._snapshot_step(
+            "silver",
+            snapshot,
+            digest(*(file.id for file in files)),
+            self._recipe("bronze", *sources),
+            self._recipe("silver", *sources),
+            self.is_approved(snapshot) and not self.unaccepted_sides(snapshot),
+        )
+
+    def gazetteer_step(self) -> Step:
+        inputs = digest(*(snapshot.id for snapshot in self.reference_snapshots()))
+        references = [contract.source for contract in self.contracts.references]
+        registers = [self.contracts.register(c).source for c in self.contracts.countries]
+        recipes = self._recipe("bronze", *references), self._recipe("geocode", *registers)
+        limits = (contract.digest("quality") for contract in self.contracts.references)
+        approved = map(self.is_approved, self.reference_snapshots())
+        fingerprint = digest(inputs, *recipes, *limits, *approved)
+        return Step(stage="gazetteer", inputs=inputs, fingerprint=fingerprint)
+
+    def gazetteer(self) -> Entry | None:
+        return next(iter(self.ledger.done("gazetteer", None)), None)
+
+    def month_step(self, stage: str, partition: Partition, upstream: Entry) -> Step:
+        """The geocode or gold step that follows the entry of the stage before it."""
+        made_with = [self._recipe(stage, self.contracts.register(partition.country).source)]
+        if stage == "geocode" and (gazetteer := self.gazetteer()):
+            made_with.append(gazetteer.fingerprint)
+        if stage == "geocode" and (results := self.geocoding_results(partition.country)):
+            made_with.append(digest(*results))
+        # Gold fills the queue, so a service that has been switched on need not wait for a load.
+        if stage == "gold" and (service := service_for(partition.country, self.settings)):
+            made_with.append(service.name)
+        return Step(
+            stage=stage,
+            country_code=partition.country,
+            month=partition.month,
+            inputs=upstream.fingerprint,
+            fingerprint=digest(upstream.fingerprint, *made_with),
+        )
+
+    def newest_loads(self) -> dict[str, Entry]:
+        return {c: loads[-1] for c in self.contracts.countries if (loads := self.accepted(c))}
+
+    def linked_countries(self, loaded: Collection[str]) -> list[str]:
+        """Those that have links to make when these are loaded."""
+        with_branches = [c for c in loaded if self.contracts.register(c).links.has_branches]
+        return with_branches if len(loaded) > 1 else []
+
+    def links_step(self, country: str) -> Step:
+        """Another country's new month changes nothing here, so that it touches only its own."""
+        own = [(load.fingerprint, load.sequence) for load in self.accepted(country)[-1:]]
+        inputs = digest(*own, *self.newest_loads())
+        registers = (self.contracts.register(c).source for c in self.contracts.countries)
+        fingerprint = digest(inputs, self._recipe(LINKS, *registers))
+        return Step(stage=LINKS, country_code=country, inputs=inputs, fingerprint=fingerprint)
+
+    def site_step(self) -> Step:
+        # By sequence too, since an erasure makes gold again from the same fingerprints.
+        entries = standing(self.ledger, self.contracts.countries).entries
+        inputs = digest(*((entry.fingerprint, entry.sequence) for entry in entries))
+        return Step(stage=SITE, inputs=inputs, fingerprint=digest(inputs, *self.site_recipe()))
+
+    def site_recipe(self) -> tuple[object, ...]:
+        chosen = (value for name, value in self.settings if name.startswith(SITE))
+        return self._recipe(SITE, *self.contracts), *chosen
+
+    def settled(self, step: Step) -> Entry | None:
+        """The entry that makes another attempt at exactly this step pointless."""
+        last = self.ledger.last(step)
+        is_same = last is not None and last.is_final and last.fingerprint == step.fingerprint
+        return last if is_same else None
+
+    def pending_snapshots(self, country: str) -> list[Snapshot]:
+        """New data is always due. New code or contracts are taken up at the end of history."""
+        pending: list[Snapshot] = []
+        for snapshot in reversed(self.snapshots(country)):
+            step = self.silver_step(snapshot)
+            last = self.ledger.last(step)
+            if self.settled(step):
+                continue
+            has_new_data = last is None or not last.is_final or last.inputs != step.inputs
+            is_about_to_be_overtaken = bool(pending) and last and last.outcome == "done"
+            if has_new_data or not (self.is_overtaken(snapshot) or is_about_to_be_overtaken):
+                pending.append(snapshot)
+        return pending[::-1]
+
+    def _snapshot_step(
+        self, stage: str, snapshot: Snapshot, inputs: str, *made_with: object
+    ) -> Step:
+        return Step(
+            stage=stage,
+            country_code=self.contracts[snapshot.source].country,
+            month=snapshot.month,
+            source=snapshot.source,
+            snapshot_date=snapshot.date,
+            snapshot=snapshot.id,
+            inputs=inputs,
+            fingerprint=digest(inputs, *made_with),
+        )
+
+    def _recipe(self, stage: str, *sources: str) -> str:
+        key = (stage, *sources)
+        if key not in self._recipes:
+            self._recipes[key] = recipe(stage, *(self.contracts[source] for source in sources))
+        return self._recipes[key]
