@@ -123,7 +123,7 @@ class LedgerEntries:
         return self._ever_done.get(step.subject)
 
     def done(self, stage: str, country: str | None) -> list[Entry]:
-        """The standing result for each subject, oldest snapshot or month first."""
+        """Each subject's last result unless it was withdrawn, oldest snapshot or month first."""
         found = self._last_done.get((stage, country), {}).values()
         return sorted(found, key=lambda entry: entry.snapshot_date or entry.month or dt.date.min)
 

@@ -31,7 +31,7 @@ class Action:
 
 
 def maintain(plan: Plan, lake: Lake, today: dt.date, *, dry_run: bool = False) -> list[Action]:
-    """What was done, or would be. All but a dry run needs the writer lock."""
+    """Returns what was done, or would be. All but a dry run needs the writer lock."""
     stored = lake.stored_tables()
     tables = [table for table in all_tables(plan.contracts) if table.full_name in stored]
     hours = plan.settings.vacuum_after_hours

@@ -1,15 +1,12 @@
-"""Taking one country back to an earlier snapshot.
+"""Restore one country to an earlier snapshot.
 
 One commit of the ledger decides a restore. The tables then follow, in steps that can all be
 repeated, and the next writer finishes what a killed one began.
 """
 
-from __future__ import annotations
-
 import datetime as dt
 import logging
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from registry_lakehouse.catalog import all_tables, model_tables
 from registry_lakehouse.errors import LakehouseError
@@ -27,9 +24,7 @@ from registry_lakehouse.planning.steps import RESTORE
 from registry_lakehouse.privacy.opt_outs import apply_opt_outs
 from registry_lakehouse.silver.stage import replay_years
 from registry_lakehouse.silver.tables import QUALITY_RESULTS
-
-if TYPE_CHECKING:
-    from registry_lakehouse.write_session import WriteSession
+from registry_lakehouse.write_session import WriteSession
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +79,7 @@ def check_reloadable(
 
 
 def restore_entries(plan: Plan, country: str, since: dt.date, account: str) -> list[Entry]:
-    """What decides a restore to the last load before `since`, or to nothing if there is none."""
+    """The ledger entries that restore the country to its last load before `since`, if any."""
     kept = [d for load in plan.accepted(country) if (d := load.snapshot_date) and d < since]
     date = max(kept, default=_BEFORE_ALL)
     month = date.replace(day=1)
@@ -161,7 +156,7 @@ def _take_tables_back(session: WriteSession, restore: Entry) -> None:
 
 
 def _later_rows(table: Table, date: dt.date) -> str | None:
-    """None for what stays, and for the dimensions, which the month's gold makes again."""
+    """A predicate for the table's rows after `date`. None if it keeps all, or gold rebuilds it."""
     columns = table.column_names
     if "country_code" not in columns or table.layer == "bronze" or table == LEDGER:
         return None
@@ -173,7 +168,7 @@ def _later_rows(table: Table, date: dt.date) -> str | None:
 
 
 def _replay_years(session: WriteSession, country: str) -> None:
-    """A file of all years may have changed any of them, so no date in history marks its effect."""
+    """Replay a register whose file holds all years, since a later file may change any."""
     contracts = session.plan.contracts
     inputs = inputs_of(contracts, session.plan.accepted(country))
     replay_years(session.history(country), contracts, inputs)

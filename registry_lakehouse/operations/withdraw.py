@@ -1,15 +1,14 @@
-"""Taking a landed snapshot back, as if it had never landed.
+"""Withdraw a landed snapshot, as if it had never landed.
 
 One commit of the ledger decides a withdrawal, with the restore of any history that rests on the
 snapshot. The next writer finishes what a killed one began, and later snapshots load again.
 """
 
-from __future__ import annotations
-
 import datetime as dt
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import TYPE_CHECKING
+
+from upath import UPath
 
 from registry_lakehouse.bronze.tables import bronze_table
 from registry_lakehouse.errors import LakehouseError
@@ -33,11 +32,7 @@ from registry_lakehouse.planning.steps import WITHDRAWAL
 from registry_lakehouse.privacy.geocoding_cache import forget_unlisted_addresses
 from registry_lakehouse.silver.guards import results_of_reference
 from registry_lakehouse.silver.tables import QUALITY_RESULTS, QUARANTINE
-
-if TYPE_CHECKING:
-    from upath import UPath
-
-    from registry_lakehouse.write_session import WriteSession
+from registry_lakehouse.write_session import WriteSession
 
 
 @dataclass(frozen=True)
@@ -102,7 +97,7 @@ def finish_withdrawals(session: WriteSession) -> None:
 
 
 def lost_loads(plan: Plan, country: str) -> list[Entry]:
-    """The blocks of the loads that history held until the country's last withdrawal."""
+    """The loads that history held before the last withdrawal and that are now blocked."""
     own = [entry for entry in plan.ledger.entries if entry.country_code == country]
     decided = [e for e in own if e.stage == WITHDRAWAL and e.outcome == "started"][-1]
     held: set[tuple[object, ...]] = set()
@@ -118,7 +113,7 @@ def lost_loads(plan: Plan, country: str) -> list[Entry]:
 
 
 def conclude(plan: Plan, withdrawn: Withdrawn) -> None:
-    """Note that the command came to its end, so that the next one is no repeat of it."""
+    """Record that the command ended, so that the next one is not taken for its repeat."""
     entry = plan.ledger.last(withdrawn.step)
     assert entry
     plan.ledger.record(
@@ -127,7 +122,7 @@ def conclude(plan: Plan, withdrawn: Withdrawn) -> None:
 
 
 def _is_interrupted(withdrawal: Entry, snapshot: Snapshot) -> bool:
-    """Repeating a killed command must not go on to withdraw the file that it uncovered."""
+    """Whether this repeats a killed command, which must not withdraw the uncovered file."""
     return snapshot.id == withdrawal.details["uncovers"] and "concluded" not in withdrawal.details
 
 
@@ -185,7 +180,7 @@ def _own_entries(
 
 
 def _refused_as_too_late(plan: Plan, side: Snapshot, country: str, before: dt.date) -> list[Entry]:
-    """The standing loads that a corrected side file came too late for."""
+    """The accepted loads whose corrected side file was refused as too late."""
     older = (s for s in plan.snapshots(country) if s.date < before and plan.is_overtaken(s))
     steps = (plan.silver_step(s) for s in older if side in plan.side_snapshots(s))
     loads = filter(None, map(plan.ledger.last_done, steps))
@@ -224,7 +219,7 @@ def _placed_with(plan: Plan, snapshot: Snapshot, message: str) -> list[Entry]:
 
 
 def _delete_rows(session: WriteSession, withdrawal: Entry) -> None:
-    """What a restore leaves: the snapshot's bronze, and the evidence of a blocked load."""
+    """Delete what a restore leaves: the snapshot's bronze rows and a blocked load's results."""
     source, date = str(withdrawal.source), withdrawal.snapshot_date
     country = withdrawal.country_code
     assert date and withdrawal.snapshot
@@ -241,7 +236,7 @@ def _delete_rows(session: WriteSession, withdrawal: Entry) -> None:
 
 
 def _set_aside(plan: Plan, withdrawal: Entry) -> None:
-    """The files stay where they are, like those that a correction replaced."""
+    """Mark the manifest as superseded. The files stay, like those that a correction replaced."""
     folder = _folder(plan, withdrawal, withdrawal.snapshot)
     manifest = folder.parent / MANIFEST
     with receiving(plan.settings, plan.contracts[str(withdrawal.source)]) as intake:

@@ -1,4 +1,4 @@
-"""Accepting a blocked load, or holding a sound one back, on purpose."""
+"""Accept a blocked snapshot, or hold a sound one back."""
 
 import datetime as dt
 import getpass
@@ -44,7 +44,7 @@ def operator() -> str:
 
 
 def hold_entries(plan: Plan, snapshot: Snapshot, restored_to: dt.date | None) -> list[Entry]:
-    """What keeps the snapshot out until it is approved, or it or a side file is corrected."""
+    """Ledger entries that block the snapshot until it is accepted or corrected."""
     load = plan.silver_step(snapshot)
     message = (
         f"It is held back by the restore to {restored_to}. Land a corrected file, or load this one "
@@ -55,7 +55,7 @@ def hold_entries(plan: Plan, snapshot: Snapshot, restored_to: dt.date | None) ->
 
 
 def why_held(plan: Plan, snapshot: Snapshot) -> str | None:
-    """New code has a blocked load tried again, but does not lift a hold."""
+    """The message of the snapshot's hold, if any. New code does not lift a hold."""
     last = plan.ledger.last(plan.approval_step(snapshot))
     if last and last.outcome == "blocked" and last.inputs == plan.silver_step(snapshot).inputs:
         return last.message

@@ -1,4 +1,4 @@
-"""The steps that can always be done again: the gazetteer, geocoding and gold."""
+"""The geocode and gold steps, which are derived from silver and can always be repeated."""
 
 import logging
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""Finding out before the work starts, not an hour into it, that the disk is too small."""
+"""Check before a load that the disk has room for it."""
 
 import shutil
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Putting a country's next addresses in the geocoding queue."""
+"""Queue a country's next addresses for geocoding."""
 
 import logging
 
@@ -18,7 +18,7 @@ _MOST_BATCHES_WAITING = 5
 
 
 def queue_addresses(session: WriteSession, partition: Partition, batch: str) -> None:
-    """After the month's gold. A step that is repeated has the same `batch`, and adds nothing."""
+    """Queue a batch after the month's gold. Repeating the same `batch` adds nothing."""
     plan, country = session.plan, partition.country
     contract, size = plan.contracts.register(country), plan.settings.geocode_batch
     if not (size and contract.house_number and service_for(country, plan.settings)):

@@ -10,11 +10,12 @@ from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.pipeline.approval import why_held
+from registry_lakehouse.pipeline.block_messages import way_past, why_too_late, why_unreadable
 from registry_lakehouse.pipeline.decode import decode
 from registry_lakehouse.pipeline.disk_space import check_disk
-from registry_lakehouse.pipeline.side_files import replaying_workplaces
+from registry_lakehouse.pipeline.side_files import inputs_for, replaying_workplaces
 from registry_lakehouse.pipeline.upgrade import upgrade
-from registry_lakehouse.planning.plan import Partition, Plan
+from registry_lakehouse.planning.plan import Partition
 from registry_lakehouse.privacy.enforce import enforce
 from registry_lakehouse.privacy.geocoding_cache import (
     forget_opted_out_addresses,
@@ -22,9 +23,7 @@ from registry_lakehouse.privacy.geocoding_cache import (
 )
 from registry_lakehouse.privacy.opt_outs import apply_opt_outs, mask_if_due
 from registry_lakehouse.silver.history import History
-from registry_lakehouse.silver.inputs import Inputs, canonical_rows
-from registry_lakehouse.silver.rules import RuleResult
-from registry_lakehouse.silver.snapshot_checks import Baseline, check_registrations
+from registry_lakehouse.silver.snapshot_checks import Baseline
 from registry_lakehouse.silver.stage import QualityError, load_snapshot
 from registry_lakehouse.silver.tables import WORKPLACE
 from registry_lakehouse.write_session import Facts, WriteSession
@@ -41,7 +40,7 @@ def bronze(session: WriteSession, partition: Partition) -> list[Entry]:
         files = [snapshot, *plan.side_snapshots(snapshot)]
         if snapshot in pending:
             found = [decode(session, file) for file in files]
-            if blocked := _unreadable(plan, files, found):
+            if blocked := why_unreadable(plan, files, found):
                 session.record(plan.silver_step(snapshot).ended("blocked", message=blocked))
                 # The same again, with the way out.
                 found = [replace(e, message=blocked) if e.message else e for e in found]
@@ -49,23 +48,6 @@ def bronze(session: WriteSession, partition: Partition) -> list[Entry]:
             found = [e for file in files if (e := plan.ledger.last(plan.bronze_step(file)))]
         entries |= {entry.sequence: entry for entry in found}
     return list(entries.values())
-
-
-def _unreadable(plan: Plan, files: Sequence[Snapshot], decoded: Sequence[Entry]) -> str | None:
-    """Why the first of the files that bronze refused cannot be read."""
-    for file, entry in zip(files, decoded, strict=True):
-        if entry.outcome == "blocked":
-            name = "" if file == files[0] else f"{file.source} of {file.date}: "
-            way_out = f" If it was landed by mistake, take it back with {_withdrawal(file)}."
-            return f"{name}{entry.message}{'' if _is_in_history(plan, file) else way_out}"
-    return None
-
-
-def _is_in_history(plan: Plan, file: Snapshot) -> bool:
-    """Withdrawing is never advised for such a file."""
-    return any(
-        file.id == load.snapshots.get(file.source) for load in plan.accepted(plan.country_of(file))
-    )
 
 
 def silver(session: WriteSession, partition: Partition) -> list[Entry]:
@@ -88,7 +70,7 @@ def _load_next(session: WriteSession, snapshot: Snapshot) -> Facts:
     country = session.plan.country_of(snapshot)
     accepted = session.plan.accepted(country)
     if session.plan.is_overtaken(snapshot):
-        raise RefusedError(_why_too_late(session, snapshot, accepted))
+        raise RefusedError(why_too_late(session, snapshot, accepted))
     try:
         facts = _load(session, session.history(country), snapshot, accepted)
     except RefusedError:
@@ -113,46 +95,6 @@ def _forget_addresses(session: WriteSession, loaded: Snapshot) -> None:
     )
 
 
-def _why_too_late(session: WriteSession, snapshot: Snapshot, accepted: Sequence[Entry]) -> str:
-    """A rebuild would make a mistyped date part of history, so the date is looked at first."""
-    plan, country = session.plan, session.plan.country_of(snapshot)
-    message = f"History already holds the newer snapshot of {accepted[-1].snapshot_date}."
-    files = [snapshot, *plan.side_snapshots(snapshot)]
-    if blocked := _unreadable(plan, files, [decode(session, file) for file in files]):
-        return f"{message} {blocked}"
-    if snapshot.date not in {entry.snapshot_date for entry in accepted}:
-        rows = canonical_rows(session.lake, plan.contracts, _inputs(plan, snapshot, ()))
-        dated = check_registrations(plan.contracts[snapshot.source], snapshot.date, rows)
-        if dated.aborts:
-            return (
-                f"{message} Its date looks wrong: {dated.figures}. Take it back with "
-                f"{_withdrawal(snapshot)}, and land it under the day of its release."
-            )
-    new = next((file for file in files if not _is_in_history(plan, file)), None)
-    if new:
-        message += f" If the file or its date is a mistake, take it back with {_withdrawal(new)}."
-    return (
-        f"{message} Only if it really shows the register on {snapshot.date}, put it in "
-        f"its place with `registry-lakehouse rebuild --country {country}`."
-    )
-
-
-def _withdrawal(snapshot: Snapshot) -> str:
-    return f"`registry-lakehouse withdraw {snapshot.source} --date {snapshot.date}`"
-
-
-def _inputs(plan: Plan, snapshot: Snapshot, accepted: Sequence[Entry]) -> Inputs:
-    return Inputs(
-        plan.contracts[snapshot.source],
-        snapshot.date,
-        snapshot.id,
-        side_snapshots={side.source: side.id for side in plan.side_snapshots(snapshot)},
-        earlier_snapshots=tuple(
-            str(e.snapshot) for e in accepted if e.snapshot_date != snapshot.date
-        ),
-    )
-
-
 def _load(
     session: WriteSession,
     history: History,
@@ -164,7 +106,7 @@ def _load(
     if held := why_held(plan, snapshot):
         raise RefusedError(held)
     files = [snapshot, *plan.side_snapshots(snapshot)]
-    if blocked := _unreadable(plan, files, [decode(session, file) for file in files]):
+    if blocked := why_unreadable(plan, files, [decode(session, file) for file in files]):
         raise RefusedError(blocked)
     # A side file that was decoded again must be masked like the one that it is compared with.
     mask_if_due(session, history.country)
@@ -174,14 +116,14 @@ def _load(
         loaded = load_snapshot(
             history,
             plan.contracts,
-            _inputs(plan, snapshot, accepted),
+            inputs_for(plan, snapshot, accepted),
             None if is_repeat else _baseline(snapshot, accepted),
             waive_rules=plan.is_approved(snapshot),
             unaccepted=plan.unaccepted_sides(snapshot),
             workplace_table=workplace_table,
         )
     except QualityError as error:
-        raise RefusedError(f"{error} {_way_past(plan, files, error.results)}") from None
+        raise RefusedError(f"{error} {way_past(plan, files, error.results)}") from None
     apply_opt_outs(session, history)
     return {
         "rows": loaded.current_rows,
@@ -200,23 +142,6 @@ def _baseline(snapshot: Snapshot, accepted: Sequence[Entry]) -> Baseline | None:
         is_first=len(earlier) == 1,
         dates={dt.date.fromisoformat(day) for load in accepted for day in load.details["sizes"]},
         side_snapshots=accepted[-1].side_snapshots | earlier[-1].side_snapshots,
-    )
-
-
-def _way_past(plan: Plan, files: Sequence[Snapshot], results: Sequence[RuleResult]) -> str:
-    own, country = files[0], plan.country_of(files[0])
-    new = [file for file in files if not _is_in_history(plan, file)]
-    sides = (file for file in new if file != own)
-    named = [f for f in sides if any(r.is_about(plan.contracts[f.source]) for r in results)]
-    mend = "Correct the contract if a code is new"
-    if suspect := next(iter(named or new), None):
-        mend = (
-            "If a file or its date is wrong, land a corrected one under the same date, or take it "
-            f"back with {_withdrawal(suspect)}"
-        )
-    return (
-        f"See silver.quarantine and ops.quality_results. {mend}. If it is right as it is, load it "
-        f"with `registry-lakehouse run --country {country} --accept {own.date}`."
     )
 
 

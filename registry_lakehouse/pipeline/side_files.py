@@ -1,22 +1,32 @@
-"""What a load's side files gave it, and keeping its workplaces in step with history."""
-
-from __future__ import annotations
+"""Read a load's inputs from the ledger, and keep its workplaces in step with history."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from registry_lakehouse.contracts import Contract, Contracts
+from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.lake import maintenance
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.lake.predicates import literal, matching
 from registry_lakehouse.lake.tables import Table
+from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.silver.inputs import Inputs
 from registry_lakehouse.silver.tables import WORKPLACE
 from registry_lakehouse.silver.workplaces import stage_workplaces, stored_workplaces
+from registry_lakehouse.write_session import WriteSession
 
-if TYPE_CHECKING:
-    from registry_lakehouse.write_session import WriteSession
+
+def inputs_for(plan: Plan, snapshot: Snapshot, accepted: Sequence[Entry]) -> Inputs:
+    """What goes into the snapshot's load, after these accepted ones."""
+    return Inputs(
+        plan.contracts[snapshot.source],
+        snapshot.date,
+        snapshot.id,
+        side_snapshots={side.source: side.id for side in plan.side_snapshots(snapshot)},
+        earlier_snapshots=tuple(
+            str(e.snapshot) for e in accepted if e.snapshot_date != snapshot.date
+        ),
+    )
 
 
 def inputs_of(contracts: Contracts, loads: Sequence[Entry]) -> Inputs:
@@ -48,7 +58,7 @@ def replaying_workplaces(session: WriteSession, country: str) -> Iterator[Table]
 
 
 def take_workplaces_back(session: WriteSession, country: str) -> None:
-    """After a restore into the middle of a month, whose later load replaced its workplaces."""
+    """Rebuild a month's workplaces after a restore to the middle of that month."""
     lake, plan = session.lake, session.plan
     if (side := plan.contracts.workplace_file(country)) is None:
         return

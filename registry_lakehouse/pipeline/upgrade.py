@@ -1,4 +1,4 @@
-"""Bringing a country's history into line with code that cleans rows in a new way.
+"""Replay a country's history when a new version cleans rows differently.
 
 Were only later snapshots cleaned the new way, every difference would look like a change in the
 register. What was accepted stays accepted: the rules are not applied again.
@@ -76,7 +76,7 @@ def _landed(plan: Plan, source: str, snapshot: str) -> Snapshot | None:
 
 
 def _is_kept(plan: Plan, load: Entry) -> bool:
-    """Bronze also keeps the rows of a file that a correction has replaced in landing."""
+    """Whether bronze or landing still holds every file of the load."""
     decoded = {(e.source, e.snapshot_date) for e in plan.ledger.done("bronze", load.country_code)}
     return all(
         (source, date_of(snapshot)) in decoded or _landed(plan, source, snapshot)

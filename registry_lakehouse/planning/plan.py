@@ -51,7 +51,7 @@ class Plan(Steps):
         return Task(None, (SITE,), self._task_key([self.site_step()]))
 
     def _links_tasks(self, chosen: list[str], earlier: list[Task]) -> list[Task]:
-        """Of the chosen countries, and of any that point to one of them that has lost units."""
+        """The links due for the chosen countries, or pointing to one of them that lost units."""
         loads = self.newest_loads()
         loading = {t.partition.country for t in earlier if t.partition and t.stages == STAGES}
         tasks = []
@@ -65,7 +65,7 @@ class Plan(Steps):
         return tasks
 
     def _reduced_since(self, step: Step) -> set[str]:
-        """The countries that these links were read from, and that had a restore or erasure."""
+        """The countries that had a restore or an erasure since these links were made."""
         if (links := self.ledger.ever_done(step)) is None:
             return set()
         read = [str(links.country_code), *links.details["searched"]]

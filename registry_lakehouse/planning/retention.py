@@ -1,4 +1,4 @@
-"""Which snapshots retention may take, and what is left to load one from afterwards."""
+"""Which snapshots retention may delete, and whether a snapshot can still be loaded."""
 
 import datetime as dt
 import logging
@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 
 def expired(plan: Plan, months: int | None, today: dt.date) -> list[Snapshot]:
-    """Of those from before the last `months` calendar months, the ones that no run waits for."""
+    """The snapshots older than `months` calendar months that no run still needs."""
     if months is None:
         return []
 
@@ -36,7 +36,7 @@ def expired(plan: Plan, months: int | None, today: dt.date) -> list[Snapshot]:
 
 
 def can_be_loaded(plan: Plan, snapshot: Snapshot, without: Snapshot | None = None) -> bool:
-    """With the side files that it would have if `without` had not landed."""
+    """Whether its files are in landing or bronze, supposing that `without` had not landed."""
     files = [snapshot, *plan.side_snapshots(snapshot)]
     if without in files[1:]:
         assert without
@@ -48,7 +48,7 @@ def can_be_loaded(plan: Plan, snapshot: Snapshot, without: Snapshot | None = Non
 
 
 def without_landing(plan: Plan, snapshot: Snapshot) -> Entry | None:
-    """What stands in for decoding a snapshot whose files are gone. None while they are there."""
+    """The bronze entry to use if the snapshot's files are gone from landing, else None."""
     if snapshot.has_files:
         return None
     if entry := _in_bronze(plan, snapshot):

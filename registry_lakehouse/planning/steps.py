@@ -62,7 +62,7 @@ class Steps:
         return [s for s in self.snapshots(partition.country) if s.month == partition.month]
 
     def side_snapshots(self, snapshot: Snapshot, *, afresh: bool = False) -> list[Snapshot]:
-        """One of each side file. The pairing is fixed once a later snapshot is loaded."""
+        """The snapshot of each side file that goes with it. A later load fixes the pairing."""
         if not (contracts := self.contracts.side_files(self.country_of(snapshot))):
             return []
         load = self._snapshot_step("silver", snapshot, "")
@@ -100,7 +100,7 @@ class Steps:
         return None
 
     def references_of(self, gazetteer: Entry) -> dict[str, str]:
-        """By source, the snapshots that it was made from. Format 1 only shows their decoding."""
+        """The snapshot ids that a gazetteer was made from. Format 1 records only their decoding."""
         if "snapshots" in gazetteer.details:
             return dict(gazetteer.details["snapshots"])
         decoded = (e for e in self.ledger.entries if e.stage == "bronze" and not e.country_code)
@@ -135,7 +135,7 @@ class Steps:
         return approval is not None and approval.snapshot == snapshot.id
 
     def unaccepted_sides(self, snapshot: Snapshot) -> list[str]:
-        """The sources of its side files that landed after it was approved."""
+        """The sources of the side files that landed after the snapshot was accepted."""
         approval = self.ledger.last_done(self.approval_step(snapshot))
         if approval is None or "side_files" not in approval.details:
             return []
@@ -199,12 +199,12 @@ class Steps:
         return {c: loads[-1] for c in self.contracts.countries if (loads := self.accepted(c))}
 
     def linked_countries(self, loaded: Collection[str]) -> list[str]:
-        """Those that have links to make when these are loaded."""
+        """Of the `loaded` countries, those that have branches to link to another."""
         with_branches = [c for c in loaded if self.contracts.register(c).links.has_branches]
         return with_branches if len(loaded) > 1 else []
 
     def links_step(self, country: str) -> Step:
-        """Another country's new month changes nothing here, so that it touches only its own."""
+        """Depends on the country's own load and on which others are loaded, not on their months."""
         own = [(load.fingerprint, load.sequence) for load in self.accepted(country)[-1:]]
         inputs = digest(*own, *self.newest_loads())
         registers = (self.contracts.register(c).source for c in self.contracts.countries)
@@ -222,13 +222,13 @@ class Steps:
         return self._recipe(SITE, *self.contracts), *chosen
 
     def settled(self, step: Step) -> Entry | None:
-        """The entry that makes another attempt at exactly this step pointless."""
+        """The step's last entry if it is done or blocked with the same fingerprint, else None."""
         last = self.ledger.last(step)
         is_same = last is not None and last.is_final and last.fingerprint == step.fingerprint
         return last if is_same else None
 
     def pending_snapshots(self, country: str) -> list[Snapshot]:
-        """New data is always due. New code or contracts are taken up at the end of history."""
+        """The snapshots with new data, and the newest if code or contracts have changed."""
         pending: list[Snapshot] = []
         for snapshot in reversed(self.snapshots(country)):
             step = self.silver_step(snapshot)

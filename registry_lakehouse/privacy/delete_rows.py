@@ -1,4 +1,4 @@
-"""Deleting rows that no predicate may name, since Delta's log keeps predicates for good."""
+"""Delete rows without a SQL predicate, since Delta's log would keep the id in it for good."""
 
 import json
 import time
@@ -75,7 +75,7 @@ def find(lake: Lake, search: Search) -> Found:
 
 
 def delete(lake: Lake, found: Found) -> None:
-    """In one commit. The replaced files stay until they are vacuumed."""
+    """Delete the found rows in one commit. The replaced files stay until they are vacuumed."""
     if found.count and found.files:
         _rewrite_files(lake, found)
     elif found.count:
@@ -110,7 +110,7 @@ def _find_in_file(
 
 
 def _rewrite_files(lake: Lake, found: Found) -> None:
-    """Only those that hold the rows. Sail would sort and write a country's whole partition."""
+    """Rewrite only the files that hold the rows. Sail would rewrite the whole partition."""
     folder = table_path(lake.root, found.table)
     actions: list[AddAction | RemoveAction] = []
     dropped = [_replace(folder, file, actions) for file in found.files if file.numbers]

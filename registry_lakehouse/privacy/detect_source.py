@@ -1,4 +1,4 @@
-"""Whose records a landed file holds. Its header tells, since it may lie under the wrong source."""
+"""Tell a landed file's source by its header, since it may have landed under the wrong one."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -18,7 +18,7 @@ START_BYTES = 2**20
 
 
 @dataclass
-class Recogniser:
+class SourceDetector:
     """Says how to search each file in one source's landing for one country's erased units."""
 
     contracts: Contracts
@@ -42,7 +42,7 @@ class Recogniser:
         return self._best([names], "csv")
 
     def records(self, holds: Contract | None) -> Records | None:
-        """None for another country's file, in which the same number is another unit's."""
+        """How to find the erased records. None for a file of another country."""
         if holds is None:
             own = self.contracts.register(self.erased.country)
             return Records(self.landed_as if self.is_own_source else own, self.erased)

@@ -10,7 +10,7 @@ from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.lake.identity import privacy_key
 from registry_lakehouse.privacy import table_searches
 from registry_lakehouse.privacy.delete_rows import Search, find
-from registry_lakehouse.privacy.detect_source import Recogniser
+from registry_lakehouse.privacy.detect_source import SourceDetector
 from registry_lakehouse.privacy.enforce import enforce
 from registry_lakehouse.privacy.erase_requests import Request, ordinal, parse_requests
 from registry_lakehouse.privacy.erased_ids import Erased, comparable_id
@@ -27,7 +27,7 @@ from registry_lakehouse.write_session import WriteSession
 
 
 def erase(session: WriteSession, country: str, typed: Sequence[str]) -> Report:
-    """Afterwards the months that counted the units are out of date."""
+    """List the units, remove them, and put the months that counted them out of date."""
     settings = session.plan.settings
     key = privacy_key(settings)
     requests = read_ids(session, country, typed, key)
@@ -35,7 +35,7 @@ def erase(session: WriteSession, country: str, typed: Sequence[str]) -> Report:
     listed = Erased(country, key, before)
     asked = [listed.erasure(request.scope, request.unit_id) for request in requests]
     listed.erasures.update(asked)
-    other_sites = widened(session, listed, requests)
+    other_sites = add_siteless_owners(session, listed, requests)
     steps = [erasure_step(stage, country, listed.erasures) for stage in ("erasure", "sweep")]
     if listed.erasures != before and any(map(session.plan.settled, steps)):
         # The list is as it was before a bar was lifted, and the unit may have been loaded since.
@@ -101,8 +101,10 @@ def read_ids(
     return parse_requests(typed, register, lambda: key, lambda unit_id: unit_id in quarantined())
 
 
-def widened(session: WriteSession, listed: Erased, requests: list[Request]) -> dict[str, int]:
-    """Add to `listed` the owners that lose their last site. Gives the sites left, by owner."""
+def add_siteless_owners(
+    session: WriteSession, listed: Erased, requests: list[Request]
+) -> dict[str, int]:
+    """Add to `listed` the owners that lose their last site. Returns each owner's sites left."""
     other_sites = _other_sites(session, listed, requests)
     listed.erasures.update(listed.erasure("owner", o) for o, n in other_sites.items() if not n)
     return other_sites
@@ -125,10 +127,10 @@ def _other_sites(session: WriteSession, listed: Erased, requests: list[Request])
     search_table(session, table_searches.in_model(session.history(country).table, probe, ()))
     search_table(session, table_searches.in_quarantine(records))
     loaded = {entry.snapshot for entry in plan.accepted(country)}
-    recogniser = Recogniser(plan.contracts, records.contract, probe)
+    detector = SourceDetector(plan.contracts, records.contract, probe)
     for path in data_files(landed_files(plan.settings.root_path, records.contract.source)):
         if snapshot_id(path.parent) not in loaded:
-            count_or_copy(path, recogniser)
+            count_or_copy(path, detector)
     staying = Counter(
         listed.owner_of(site)
         for site in probe.seen

@@ -1,4 +1,4 @@
-"""Whom an erasure would remove, and from where. Nothing here writes to the lake."""
+"""Preview whom an erasure would remove, and from where, without writing to the lake."""
 
 import secrets
 from collections import Counter
@@ -11,7 +11,7 @@ from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.privacy import table_searches
 from registry_lakehouse.privacy.delete_rows import find
-from registry_lakehouse.privacy.erase import read_ids, widened
+from registry_lakehouse.privacy.erase import add_siteless_owners, read_ids
 from registry_lakehouse.privacy.erase_requests import ordinal
 from registry_lakehouse.privacy.erased_ids import Erased
 from registry_lakehouse.privacy.erasure_list import read_erasures
@@ -35,9 +35,9 @@ class Unit(NamedTuple):
 
 class Preview:
     def __init__(self, plan: Plan, country: str, typed: Sequence[str]) -> None:
-        self._work = WriteSession(plan, None)
+        self._session = WriteSession(plan, None)
         # A writer's own would create the tables that are missing.
-        self._work.lake = open_lake(plan.settings)
+        self._session.lake = open_lake(plan.settings)
         self._country = country
         self._listed = read_erasures(plan.settings.root_path).get(country, set())
         privacy = plan.contracts.register(country).privacy
@@ -45,13 +45,13 @@ class Preview:
         # Asking for the lake's key would make one. Any will do until something is stored under it.
         is_needed = self._listed or has_pseudonyms
         self._key = privacy_key(plan.settings) if is_needed else secrets.token_bytes(32)
-        self._requests = read_ids(self._work, country, typed, self._key)
+        self._requests = read_ids(self._session, country, typed, self._key)
 
     def units(self) -> list[Unit]:
-        """One for each id, from silver, which holds no person's name."""
+        """The unit behind each id, from silver, which holds no person's name."""
         asked = [self._erased().erasure(r.scope, r.unit_id) for r in self._requests]
         every = Erased(self._country, self._key, asked)
-        companies = self._rows(self._work.history(self._country).table, every)
+        companies = self._rows(self._session.history(self._country).table, every)
         rows = companies + self._rows(WORKPLACE, every)
         found = []
         for place, erasure in enumerate(asked, 1):
@@ -67,15 +67,15 @@ class Preview:
         return found
 
     def removals(self) -> Report:
-        """Reads all of the country's landed files, as the erasure itself does."""
-        plan, erased = self._work.plan, self._erased()
+        """Count the rows to be removed. Like the erasure, it reads all landed files."""
+        plan, erased = self._session.plan, self._erased()
         erased.erasures.update(erased.erasure(r.scope, r.unit_id) for r in self._requests)
-        widened(self._work, erased, self._requests)
+        add_siteless_owners(self._session, erased, self._requests)
         report = Report()
         for contract in plan.contracts.values():
             counted = count_in_landing(plan.settings, plan.contracts, contract, erased)
             report.add_landing(contract, counted)
-        found = find_in_tables(self._work, erased)
+        found = find_in_tables(self._session, erased)
         report.removed += Counter({each.table.full_name: each.count for each in found})
         return report
 
@@ -85,11 +85,13 @@ class Preview:
     def _rows(self, table: Table, erased: Erased) -> list[dict[str, Any]]:
         search = table_searches.in_model(table, erased, (), (*_SHOWN, *_DATES))
         assert search
-        return [row for piece in find(self._work.lake, search).pieces for row in piece.to_pylist()]
+        return [
+            row for piece in find(self._session.lake, search).pieces for row in piece.to_pylist()
+        ]
 
 
 def _prominence(row: dict[str, Any]) -> tuple[object, ...]:
-    """A company before its workplaces, a head office before other sites, then the newest."""
+    """Rank a company before its workplaces, a head office before other sites, then by date."""
     date = row.get("valid_from") or row["snapshot_date"]
     return "valid_from" in row, bool(row.get("is_current")), bool(row["is_head_office"]), date
 

@@ -1,4 +1,4 @@
-"""From the ids that an operator typed to entries for the list. No message repeats an id."""
+"""Parse the ids given to `erase`. No message repeats an id."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ def parse_requests(
     is_known: Callable[[str], bool],
     refusal: str = "Nothing was erased",
 ) -> list[Request]:
-    """An id with a wrong check digit is a typing error, unless the register made it too."""
+    """Refuse an id with a wrong check digit, unless the register itself published it."""
     requests = []
     for place, text in enumerate(typed, 1):
         parsed = parse_id(text, contract, key)

@@ -1,4 +1,4 @@
-"""The list of erased units. It is read by every `run`, so it imports nothing heavy."""
+"""Read and write the list of erased units. Every `run` reads it, so it imports no engine."""
 
 import datetime as dt
 import hashlib

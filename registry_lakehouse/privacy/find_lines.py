@@ -1,4 +1,4 @@
-"""Finding the lines of erased units in landed text, with bronze's own idea of a record."""
+"""Find the lines of erased units in a landed text file, splitting records as bronze does."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -25,7 +25,7 @@ from registry_lakehouse.privacy.lines import split_lines
 
 
 def erased_records(read: Callable[[], Iterator[bytes]], records: Records) -> list[range]:
-    """The lines of each, counted from 0. `read` gives the file's chunks from its start."""
+    """Each erased record's lines, counted from 0. `read` streams the file from its start."""
     is_json = records.contract.file.kind == "json"
     if not is_json:
         # A file that bronze refuses as a whole holds people all the same.

@@ -1,4 +1,4 @@
-"""A text file's lines, numbered as bronze numbers them, with every byte left as it was."""
+"""Split a text file into lines as bronze numbers them, without changing a byte."""
 
 import codecs
 import re
@@ -15,7 +15,7 @@ _LONGEST_LINE = 64 * 1024 * 1024
 
 
 def split_lines(chunks: Iterator[bytes]) -> Iterator[list[bytes]]:
-    """Without their ends, a chunk's worth at a time."""
+    """The lines without their endings, one list for each chunk."""
     _, ends, chunks = _opened(chunks)
     rest = b""
     for chunk in chunks:
@@ -30,7 +30,7 @@ def split_lines(chunks: Iterator[bytes]) -> Iterator[list[bytes]]:
 
 
 def without_lines(chunks: Iterator[bytes], dropped: Sequence[int]) -> Iterator[bytes]:
-    """`dropped` counts from 0, in rising order."""
+    """The file without the `dropped` lines, which count from 0 in rising order."""
     encoding, ends, chunks = _opened(chunks)
     kept = _kept(chunks, ends, dropped)
     return _recoded(kept, "utf_8", encoding) if encoding else kept

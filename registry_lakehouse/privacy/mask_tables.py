@@ -1,4 +1,4 @@
-"""Hiding in stored rows what the list of opt-outs hides. Doing it again changes nothing."""
+"""Mask the values of opted-out units in stored tables. Repeating it changes nothing."""
 
 import logging
 import operator
@@ -37,14 +37,14 @@ _DATES = ("seen_on", "snapshot_date", "month")
 
 
 def mask_history(history: History, listed: DataFrame) -> bool:
-    """Like the others here, gives whether it rewrote anything."""
+    """Mask `silver.company`. Each `mask_` function returns whether it rewrote anything."""
     masks = nulled(history.table.column_names, F.col("valid_from"))
     by = ("country_code", "is_current", "valid_to")
     return _mask(history.lake, history.table, history.versions, by, listed, masks, rehashed)
 
 
 def mask_derived(lake: Lake, table: Table, country: str, listed: DataFrame) -> bool:
-    """Quarantine, and any dated table that holds the common model's columns by `business_id`."""
+    """Mask quarantine, or any dated table with the common model's columns."""
     names = table.column_names
     dates = [name for name in _DATES if name in names]
     if not dates or not {"country_code", "business_id"} <= set(names):
@@ -70,7 +70,7 @@ def mask_derived(lake: Lake, table: Table, country: str, listed: DataFrame) -> b
 def mask_bronze(
     lake: Lake, contract: Contract, listed: DataFrame, decoded: Collection[str] | None
 ) -> bool:
-    """In the snapshots just `decoded` and those that the list newly reaches. None is all."""
+    """Mask the `decoded` snapshots (None for all) and those that the list newly reaches."""
     withheld, table = WITHHELD.get(contract.source), bronze_table(contract)
     if not withheld or table.full_name not in lake.stored_tables():
         return False
@@ -104,7 +104,7 @@ def mask_bronze(
 
 
 def _newly_reached(ids: DataFrame, listed: DataFrame, parts: Collection[str]) -> list[str]:
-    """From the ids alone, which spares reading every address of every snapshot."""
+    """The snapshots that the list newly reaches, found without reading addresses."""
     date = F.col("_snapshot_date")
     is_new = reduce(
         operator.or_,

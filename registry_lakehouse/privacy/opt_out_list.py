@@ -1,4 +1,4 @@
-"""Finding the opt-outs that accepted snapshots showed, and adding them to the list."""
+"""Find the opt-outs that accepted snapshots showed, and add them to the list."""
 
 import datetime as dt
 import operator
@@ -31,7 +31,7 @@ def shown_opt_outs(history: History, dates: Collection[dt.date]) -> DataFrame:
 
 
 def extended(history: History, listed: DataFrame | None, shown: DataFrame) -> DataFrame:
-    """The list with what was shown, and each date as it was `BEFORE`. No date ever goes back."""
+    """The list plus `shown`, with the old dates in the `BEFORE` columns. No date goes back."""
     rows = shown.unionByName(_departed(history, shown))
     if listed is None:
         listed = shown.limit(0)
@@ -60,7 +60,7 @@ def _as_entries(rows: DataFrame, date: Column) -> DataFrame:
 
 
 def _rejected(history: History) -> DataFrame:
-    """A unit whose id fails its check digit is only ever in quarantine."""
+    """The opt-outs in quarantine, where a unit with a wrong check digit stays."""
     # A quote within a value is escaped, so these patterns can only match keys.
     rows = (
         history.lake.read(QUARANTINE)
@@ -79,7 +79,7 @@ def _rejected(history: History) -> DataFrame:
 
 
 def _departed(history: History, shown: DataFrame) -> DataFrame:
-    """Sites that left the file cannot show the opt-out of an owner, whose other sites all do."""
+    """The sites that left the file before their owner opted out, and so could not show it."""
     entity = "legal_entity_id"
     current = history.current()
     owners = latest(shown.drop("business_id"), entity)

@@ -1,4 +1,4 @@
-"""When opt-outs need work. Every `run` asks, so this imports nothing heavy.
+"""Whether opt-outs need masking or a vacuum. Every `run` asks, so it imports no engine.
 
 The ledger's stage `opt_outs` says that the list was complete and every table masked. Its stage
 `vacuum` says up to which of those entries the replaced files are gone.
@@ -14,7 +14,7 @@ _STAGE = "opt_outs"
 
 
 def is_masking_due(plan: Plan, country: str) -> bool:
-    """In a lake from before the list, after a crash, and after an old file was decoded again."""
+    """True for a lake older than the list, after a crash, or after decoding an old file."""
     last = plan.ledger.last(masking_step(country))
     if last is None:
         return has_opt_outs(plan, country) and bool(plan.accepted(country))
@@ -22,7 +22,7 @@ def is_masking_due(plan: Plan, country: str) -> bool:
 
 
 def due_vacuum(plan: Plan) -> Step | None:
-    """The step, once files with old values have outlived the retention."""
+    """The vacuum step, once files with unmasked values have outlived the retention."""
     limit = dt.datetime.now(dt.UTC) - dt.timedelta(hours=plan.settings.vacuum_after_hours)
     vacuumed = max((int(entry.inputs) for entry in plan.ledger.done("vacuum", None)), default=0)
     expired = [
@@ -43,7 +43,7 @@ def has_opt_outs(plan: Plan, country: str) -> bool:
 
 
 def decoded_since(plan: Plan, masking: Entry) -> list[str]:
-    """The snapshots, early enough for the list to reach, that bronze has since been given."""
+    """The snapshots that were decoded after the masking and that the list reaches."""
     return [
         str(entry.snapshot)
         for entry in plan.ledger.latest("bronze")

@@ -85,7 +85,7 @@ def remove_listed(session: WriteSession, country: str) -> Report:
 
 
 def find_in_tables(session: WriteSession, erased: Erased) -> list[Found]:
-    """`silver.company` comes last."""
+    """The erased units' rows in each table, with `silver.company` last."""
     company = session.history(erased.country).table
     versions = search_table(
         session, table_searches.in_model(company, erased, (), ("company_key", "valid_from"))
@@ -113,7 +113,7 @@ def _clean_tables(session: WriteSession, erased: Erased, but: Table | None = Non
 def _clean_misfiled(
     session: WriteSession, report: Report, landed_as: Contract, records: Records, snapshot: str
 ) -> None:
-    """Take the units out of what a file of `records` became as a snapshot of another source."""
+    """Remove the units from a snapshot that was loaded under the wrong source."""
     table = bronze_table(landed_as)
     rows = search_table(session, table_searches.in_misfiled_bronze(records, table, snapshot))
     if rows.count and landed_as.country == records.erased.country:
@@ -157,7 +157,7 @@ def search_table(session: WriteSession, search: Search | None) -> Found:
 def _put_out_of_date(
     session: WriteSession, country: str, since: dt.date | None, derived: list[Found]
 ) -> None:
-    """The months that counted the units, so that the next catch-up makes them again."""
+    """Mark the months that counted the units as due, so that they are built again."""
     plan = session.plan
     partitions = {
         Partition(load.month, country)

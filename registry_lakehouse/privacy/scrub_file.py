@@ -1,4 +1,4 @@
-"""One landed file without the erased units, in the format that it came in."""
+"""Copy one landed file without the erased units, in its own format."""
 
 import gzip
 import zipfile
@@ -18,7 +18,7 @@ from registry_lakehouse.contracts import Contract
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest import storage
 from registry_lakehouse.ingest.formats import format_of
-from registry_lakehouse.privacy.detect_source import START_BYTES, Recogniser
+from registry_lakehouse.privacy.detect_source import START_BYTES, SourceDetector
 from registry_lakehouse.privacy.erased_ids import Mask
 from registry_lakehouse.privacy.find_lines import bronze_names, erased_records
 from registry_lakehouse.privacy.lines import without_lines
@@ -30,37 +30,37 @@ _QUICKEST = 1
 Opener = Callable[[], AbstractContextManager[Any]]
 
 
-def scrub_file(path: UPath, recogniser: Recogniser, copy: UPath | None) -> int:
+def scrub_file(path: UPath, detector: SourceDetector, copy: UPath | None) -> int:
     """Count the file's erased records. If it has any, write it without them to `copy`."""
     with storage.read(path) as file:
         kind = format_of(file.read(4))
         if kind == "parquet":
-            return _scrub_parquet(file, recogniser, copy)
+            return _scrub_parquet(file, detector, copy)
         if kind == "zip":
-            return _scrub_zip(zipfile.ZipFile(file), recogniser, copy)
+            return _scrub_zip(zipfile.ZipFile(file), detector, copy)
 
         def unpacked() -> AbstractContextManager[Any]:
             file.seek(0)
             return gzip.GzipFile(fileobj=file) if kind == "gzip" else nullcontext(file)
 
-        found = _in_text(unpacked, recogniser)
+        found = _in_text(unpacked, detector)
         if found and copy:
             with storage.create(copy) as target, _packed(target, kind) as stream:
                 _copy(unpacked, found, stream)
         return len(found)
 
 
-def _in_text(opener: Opener, recogniser: Recogniser) -> list[range]:
+def _in_text(opener: Opener, detector: SourceDetector) -> list[range]:
     with opener() as stream:
-        holds = recogniser.of_text(stream.read(START_BYTES))
-    records = recogniser.records(holds)
+        holds = detector.of_text(stream.read(START_BYTES))
+    records = detector.records(holds)
     found = erased_records(partial(_chunks, opener), records) if records else []
-    _refuse_a_guess(found, holds, recogniser)
+    _refuse_a_guess(found, holds, detector)
     return found
 
 
-def _refuse_a_guess(found: Sized, holds: Contract | None, recogniser: Recogniser) -> None:
-    if found and not (holds or recogniser.is_own_source):
+def _refuse_a_guess(found: Sized, holds: Contract | None, detector: SourceDetector) -> None:
+    if found and not (holds or detector.is_own_source):
         raise RefusedError("The number may be an erased unit's or another country's.")
 
 
@@ -68,10 +68,10 @@ def _packed(file: IO[bytes], kind: str) -> AbstractContextManager[Any]:
     return gzip.GzipFile("", "wb", _QUICKEST, file, 0) if kind == "gzip" else nullcontext(file)
 
 
-def _scrub_zip(archive: zipfile.ZipFile, recogniser: Recogniser, copy: UPath | None) -> int:
+def _scrub_zip(archive: zipfile.ZipFile, detector: SourceDetector, copy: UPath | None) -> int:
     members = archive.infolist()
     openers = [partial(archive.open, member) for member in members]
-    found = [_in_text(opener, recogniser) for opener in openers]
+    found = [_in_text(opener, detector) for opener in openers]
     if any(found) and copy:
         with (
             storage.create(copy) as target,
@@ -95,10 +95,10 @@ def _copy(opener: Opener, dropped: Sequence[range], target: IO[bytes]) -> None:
         target.write(chunk)
 
 
-def _scrub_parquet(file: IO[bytes], recogniser: Recogniser, copy: UPath | None) -> int:
+def _scrub_parquet(file: IO[bytes], detector: SourceDetector, copy: UPath | None) -> int:
     published = pq.read_schema(file).names
-    holds = recogniser.of_columns(published)
-    if not (records := recogniser.records(holds)):
+    holds = detector.of_columns(published)
+    if not (records := detector.records(holds)):
         return 0
     names = dict(zip(published, bronze_names(published, records.contract), strict=True))
 
@@ -119,7 +119,7 @@ def _scrub_parquet(file: IO[bytes], recogniser: Recogniser, copy: UPath | None) 
         numbers, _ = find_rows(file, ids, by_id)
     else:
         numbers, _ = find_rows(file, None, by_any_value)
-    _refuse_a_guess(numbers, holds, recogniser)
+    _refuse_a_guess(numbers, holds, detector)
     if numbers and copy:
         with storage.create(copy) as target:
             copy_without(file, target, numbers)

@@ -1,4 +1,4 @@
-"""A source's landing without the erased units. Each file changes at once or not at all."""
+"""Remove erased units from a source's landed files. Each file is replaced atomically."""
 
 import datetime as dt
 import gzip
@@ -17,7 +17,7 @@ from registry_lakehouse.ingest import storage
 from registry_lakehouse.ingest.landing import receiving
 from registry_lakehouse.ingest.snapshots import has_damaged_manifest
 from registry_lakehouse.privacy import scrub_marks
-from registry_lakehouse.privacy.detect_source import Recogniser
+from registry_lakehouse.privacy.detect_source import SourceDetector
 from registry_lakehouse.privacy.erased_ids import Erased
 from registry_lakehouse.privacy.erased_records import Records
 from registry_lakehouse.privacy.scrub_file import scrub_file
@@ -50,7 +50,7 @@ def scrub_landing(
     erased: Erased,
     on_misfiled: Callable[[Records, str], None],
 ) -> Scrubbed:
-    """`on_misfiled` is told of each snapshot that holds the file of another source."""
+    """Scrub the files that are due, and call `on_misfiled` for any of another source."""
     root = settings.root_path
     mark = scrub_marks.scrub_mark(erased.country, erased.erasures, contracts)
     result = Scrubbed()
@@ -61,29 +61,29 @@ def scrub_landing(
         due = scrub_marks.unscrubbed_files(root, source.source, mark)
         for folder in dict.fromkeys(path.parent for path in due):
             log.info("searching landing/%s/%s", source.source, folder.parent.name)
-            recogniser = Recogniser(contracts, source, erased)
+            detector = SourceDetector(contracts, source, erased)
             for path in (path for path in due if path.parent == folder):
                 copy = intake.staging / "scrubbed"
-                if (removed := count_or_copy(path, recogniser, copy)) is None:
+                if (removed := count_or_copy(path, detector, copy)) is None:
                     result.unreadable.append(path)
                 elif removed:
                     storage.move(copy, path)
                     result.records += removed
-            for records in recogniser.misfiled.values():
+            for records in detector.misfiled.values():
                 on_misfiled(records, scrub_marks.snapshot_id(folder))
             if not any(path.parent == folder for path in result.unreadable):
-                _vouch_for(folder, mark, intake.staging)
+                _mark_scrubbed(folder, mark, intake.staging)
     return result
 
 
 def count_in_landing(
     settings: Settings, contracts: Contracts, source: Contract, erased: Erased
 ) -> Scrubbed:
-    """What `scrub_landing` would do."""
-    result, recogniser = Scrubbed(), Recogniser(contracts, source, erased)
+    """Count what `scrub_landing` would remove."""
+    result, detector = Scrubbed(), SourceDetector(contracts, source, erased)
     for path in scrub_marks.data_files(scrub_marks.landed_files(settings.root_path, source.source)):
         log.info("searching landing/%s/%s", source.source, path.parent.parent.name)
-        if (count := count_or_copy(path, recogniser)) is None:
+        if (count := count_or_copy(path, detector)) is None:
             result.unreadable.append(path)
         else:
             result.records += count
@@ -91,15 +91,15 @@ def count_in_landing(
 
 
 def _damaged_date(root: UPath, source: Contract, files: list[UPath]) -> dt.date | None:
-    """A damaged manifest must not keep its source's files from being searched."""
+    """The date with a damaged manifest, which must not stop the search of other files."""
     dates = {dt.date.fromisoformat(scrub_marks.snapshot_id(file.parent)[:10]) for file in files}
     return next((date for date in dates if has_damaged_manifest(root, source.source, date)), None)
 
 
-def count_or_copy(path: UPath, recogniser: Recogniser, copy: UPath | None = None) -> int | None:
-    """None if it cannot be searched. The fault itself is dropped, since it may quote a record."""
+def count_or_copy(path: UPath, detector: SourceDetector, copy: UPath | None = None) -> int | None:
+    """`scrub_file`, or None for a damaged file. The error is dropped: it may quote a record."""
     try:
-        return scrub_file(path, recogniser, copy)
+        return scrub_file(path, detector, copy)
     except _DAMAGE:
         return None
     except OSError as error:
@@ -109,7 +109,7 @@ def count_or_copy(path: UPath, recogniser: Recogniser, copy: UPath | None = None
         return None
 
 
-def _vouch_for(folder: UPath, mark: str, staging: UPath) -> None:
+def _mark_scrubbed(folder: UPath, mark: str, staging: UPath) -> None:
     folder.fs.invalidate_cache()
     beside = [*folder.iterdir(), *folder.parent.iterdir()]
     for path, manifest in scrub_marks.manifests_among(beside).items():

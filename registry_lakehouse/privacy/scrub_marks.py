@@ -1,4 +1,4 @@
-"""Which landed files have been searched for the present list of erased units."""
+"""Record in manifests which landed files have been searched for the erased units."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -19,14 +19,14 @@ _MANIFESTS = (MANIFEST, SUPERSEDED)
 
 
 def scrub_mark(country: str, erasures: Iterable[Erasure], contracts: Contracts) -> str:
-    """A changed contract may find ids in a file whose columns were unknown before."""
+    """A hash of the erasures and the layouts, since a new layout may reveal more ids."""
     sources = [contracts.register(country), *contracts.side_files(country)]
     layouts = (contract.digest("file", "layout", "identifier")[:8] for contract in sources)
     return "-".join([country, version_of(erasures), *layouts])
 
 
 def with_mark(manifest: Manifest, mark: str) -> str:
-    """A file is searched for each country's list, so a manifest holds a mark for each."""
+    """The manifest's marks, one for each country, with this one replacing its country's."""
     country = mark.partition("-")[0]
     others = (m for m in _marks(manifest) if m.partition("-")[0] != country)
     return " ".join(sorted([*others, mark]))
@@ -48,7 +48,7 @@ def landed_files(root: UPath, source: str) -> dict[UPath, int]:
 
 
 def manifests_among(files: Iterable[UPath]) -> dict[UPath, Manifest]:
-    """By their own paths. Those of snapshots that a corrected file replaced are among them."""
+    """The readable manifests among the files, superseded ones included, by path."""
     found = {}
     for path in (path for path in files if path.name in _MANIFESTS):
         # A damaged one vouches for nothing.
@@ -63,7 +63,7 @@ def stored_paths(path: UPath, manifest: Manifest) -> list[UPath]:
 
 
 def unscrubbed_files(root: UPath, source: str, mark: str) -> list[UPath]:
-    """What no manifest vouches for, such as the files of a `land` that was killed."""
+    """The data files that no manifest marks as searched, such as a killed `land`'s."""
     files = landed_files(root, source)
     manifests = manifests_among(files)
     vouched_for = {
@@ -76,11 +76,11 @@ def unscrubbed_files(root: UPath, source: str, mark: str) -> list[UPath]:
 
 
 def data_files(files: Iterable[UPath]) -> list[UPath]:
-    """They lie in `ingest_date=*/<hash>/`. Whatever else is there was not put there by us."""
+    """The files that landing put there, which lie in `ingest_date=*/<hash>/`."""
     landed = (file for file in files if file.parent.parent.name.startswith("ingest_date="))
     return [file for file in landed if file.name not in _MANIFESTS]
 
 
 def snapshot_id(folder: UPath) -> str:
-    """Of the files in this folder, whether or not a manifest still names them."""
+    """The id of the snapshot in this folder, whether or not a manifest still names it."""
     return f"{folder.parent.name.removeprefix('ingest_date=')}_{folder.name}"

@@ -1,4 +1,4 @@
-"""Parquet files without some of their rows, in bounded memory."""
+"""Find rows in a Parquet file, and copy it without them, in bounded memory."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import IO
@@ -32,7 +32,7 @@ def find_rows(
 
 
 def copy_without(source: IO[bytes], target: IO[bytes], numbers: Sequence[int]) -> pa.Table:
-    """Keeps the schema, the compression and the choice of statistics. Returns the dropped rows."""
+    """Copy with the same schema, compression and statistics. Returns the dropped rows."""
     parquet = pq.ParquetFile(source)
     groups = range(parquet.num_row_groups)
     columns = column_chunks(
@@ -91,7 +91,7 @@ def _without_views(schema: pa.Schema) -> pa.Schema:
 
 
 def _without_unused_values(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Parquet stores a dictionary whole, with the names that no row uses any more."""
+    """Re-encode a dictionary, which would keep names that no row uses any more."""
     if not pa.types.is_dictionary(column.type):
         return column
     return column.cast(column.type.value_type).dictionary_encode().cast(column.type)

@@ -1,4 +1,4 @@
-"""Where each kind of table holds a unit."""
+"""How to find an erased unit's rows in each kind of table."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -39,7 +39,7 @@ def in_bronze(records: Records) -> Search:
 
 
 def in_misfiled_bronze(records: Records, table: Table, snapshot: str) -> Search:
-    """In what a file of `records` became when it was decoded as the source of `table`."""
+    """Search a snapshot of `records` that was decoded into another source's `table`."""
     usual = in_bronze(records)
     names = [*usual.columns, "_snapshot", RECORD_NUMBER]
 
@@ -64,7 +64,7 @@ def in_quarantine_by_number(record_source: str, numbers: Collection[int]) -> Sea
 
 
 def rows_of(rows: Sequence[dict[str, Any]], erased: Erased) -> list[dict[str, Any]]:
-    """Those, of rows that `in_model` found, that go with these units."""
+    """Of the rows that `in_model` found, those that belong to these units."""
     found = np.zeros(len(rows), bool)
     for name in ("business_id", "legal_entity_id"):
         found |= erased.units(pa.array([row.get(name) for row in rows], pa.string()))
@@ -102,7 +102,7 @@ def _with_malformed(records: Records, ids: pa.Array, descriptions: dict[int, str
 def in_model(
     table: Table, erased: Erased, keys: Collection[int], also: Sequence[str] = ()
 ) -> Search | None:
-    """By every column whose name ends in `business_id` or `company_key`. None without one.
+    """Search every column that ends in `business_id` or `company_key`. None if there is none.
 
     `parent_business_id` is in the register of `parent_country_code`, if there is such a column.
     """

@@ -12,7 +12,7 @@ from upath import UPath
 
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.privacy import scrub_file as files
-from registry_lakehouse.privacy.detect_source import Recogniser
+from registry_lakehouse.privacy.detect_source import SourceDetector
 from registry_lakehouse.privacy.erased_ids import Erased
 from registry_lakehouse.privacy.erasure_list import Erasure
 from registry_lakehouse.privacy.lines import split_lines, without_lines
@@ -50,8 +50,8 @@ def scrub(tmp_path):
         path, copy, contract = tmp_path / "landed", tmp_path / "copy", load_contracts()[source]
         path.write_bytes(data)
         copy.unlink(missing_ok=True)
-        recogniser = Recogniser(load_contracts(), contract, erased(contract.country, **ids))
-        assert bool(files.scrub_file(UPath(path), recogniser, UPath(copy))) == copy.exists()
+        detector = SourceDetector(load_contracts(), contract, erased(contract.country, **ids))
+        assert bool(files.scrub_file(UPath(path), detector, UPath(copy))) == copy.exists()
         return copy.read_bytes() if copy.exists() else None
 
     return scrubbed
