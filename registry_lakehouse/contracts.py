@@ -5,13 +5,22 @@ import re
 from collections.abc import Collection
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationError,
+    model_validator,
+)
 
 from registry_lakehouse.bundled import bundled_folder
 from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.plugins import Plugin, installed_plugins
 
 Signal = Literal[
     "closed_units",
@@ -65,15 +74,23 @@ class TemplateResolver(Model):
 class CatalogueResolver(Model):
     """A resource in a dataset's listing: by id, else by a whole word of its name and a format."""
 
-    kind: Literal["datagouv", "ckan"]
+    kind: str  # `ckan`, or one that a country's folder supplies
     url: str
     resource_ids: tuple[str, ...] = ()  # the preferred one first, as with formats
     name: str
     formats: tuple[str, ...] = Field(min_length=1)
 
 
+def _resolver_model(resolver: Any) -> str:
+    kind = resolver.get("kind") if isinstance(resolver, dict) else getattr(resolver, "kind", None)
+    return kind if kind in ("static", "template") else "catalogue"
+
+
 Resolver = Annotated[
-    StaticResolver | TemplateResolver | CatalogueResolver, Field(discriminator="kind")
+    Annotated[StaticResolver, Tag("static")]
+    | Annotated[TemplateResolver, Tag("template")]
+    | Annotated[CatalogueResolver, Tag("catalogue")],
+    Discriminator(_resolver_model),
 ]
 
 
@@ -116,7 +133,7 @@ class Privacy(Model):
     person_values: tuple[str, ...] = ()
     # For a column that is not the legal form: the values that show an entity.
     entity_values: tuple[str, ...] = ()
-    # Where that takes code: the module of `bronze` whose `find_persons` tells.
+    # Where that takes code: the module of the country's folder whose `find_persons` tells.
     module: str | None = Field(default=None, pattern=r"^[a-z][a-z0-9_]*$")
     masked: tuple[str, ...] = ()
     # Contact fields, which are dropped from every record while it is landed.
@@ -247,6 +264,8 @@ class Contract(Model):
     # Set when one file holds every year, each describing 1 January.
     year_column: str | None = None
     resolver: Resolver | None = None
+    # Files that the country adds to a reference source's `static` resolver, by its source id.
+    reference_urls: dict[str, tuple[str, ...]] = {}
     release: Release | None = None
     # For a side file: by how many days it may follow the register's snapshot that it belongs to.
     grace_days: int = Field(default=3, ge=0, le=31)
@@ -337,11 +356,50 @@ class Contracts(dict[str, Contract]):
 
 @cache
 def load_contracts(overrides: Path | None = None) -> Contracts:
+    """The built-in contracts, those of installed packages, and the operator's, which win."""
     if overrides and not overrides.is_dir():
         raise LakehouseError(f"The contracts folder {overrides} does not exist.")
-    folders = [bundled_folder("contracts"), *filter(None, [overrides])]
-    paths = {path.stem: path for folder in folders for path in folder.glob("*.yml")}
-    return Contracts({source: _read(paths[source]) for source in sorted(paths)})
+    found = {path.stem: _read(path) for path in bundled_folder("contracts").glob("*.yml")}
+    for plugin in installed_plugins().values():
+        found |= _read_plugin(plugin, found)
+    if overrides:
+        found |= {path.stem: _read(path) for path in overrides.glob("*.yml")}
+    contracts = Contracts(sorted(found.items()))
+    for contract in list(contracts.values()):
+        _add_reference_urls(contracts, contract)
+    return contracts
+
+
+def _read_plugin(plugin: Plugin, known: dict[str, Contract]) -> dict[str, Contract]:
+    if any(contract.country == plugin.country for contract in known.values()):
+        raise plugin.error("that country is built in")
+    files = plugin.contract_files
+    try:
+        added = {path.stem: _read(path) for path in files}
+    except LakehouseError as error:
+        raise plugin.error(str(error)) from None
+    for source, contract in added.items():
+        if source in known:
+            raise plugin.error(f"there is already a source {source}")
+        if contract.country not in (plugin.country, None):
+            raise plugin.error(f"its contract {source} is for {contract.country}")
+    if sum(contract.role == "register" for contract in added.values()) != 1:
+        raise plugin.error(f"{plugin.package}/contracts must hold one contract of a register")
+    return added
+
+
+def _add_reference_urls(contracts: Contracts, contract: Contract) -> None:
+    for source, urls in contract.reference_urls.items():
+        if source not in (reference.source for reference in contracts.references):
+            raise LakehouseError(
+                f"The contract {contract.source} is wrong. reference_urls: {source} is not a "
+                "reference source."
+            )
+        # An operator may have chosen to fetch it in another way, or not at all.
+        if isinstance(resolver := contracts[source].resolver, StaticResolver):
+            every = tuple(dict.fromkeys([*resolver.urls, *urls]))
+            update = {"resolver": resolver.model_copy(update={"urls": every})}
+            contracts[source] = contracts[source].model_copy(update=update)
 
 
 def _read(path: Path) -> Contract:

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, cast
 
+from registry_lakehouse.address_words import AddressWords, combine
 from registry_lakehouse.contracts import Contract
-from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.errors import LakehouseError, describe
+from registry_lakehouse.plugins import REGISTERS, installed_plugins
 
 if TYPE_CHECKING:
+    from types import ModuleType
+
     from pyspark.sql import DataFrame
 
 
@@ -46,6 +51,37 @@ class MappingModule(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Withheld:
+    """What a publisher withholds of a unit that has opted out, in its own columns."""
+
+    # The column of `ops.opt_outs` that holds this source's id.
+    listed_as: Literal["business_id", "legal_entity_id"]
+    # What the publisher writes in place of a value, so that masked and later files read alike.
+    placeholder: str
+    # By the part of an opt-out that hides them.
+    columns: Mapping[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceRules:
+    """A source's rules for opt-outs and erasure, which no copy of its contract can lose."""
+
+    withheld: Withheld | None = None
+    # The columns of a site's owner and suffix, which still hold an id that a spreadsheet destroyed.
+    id_parts: tuple[str, str] | None = None
+    # Where bronze derives the id, the published column that its owner's comes from.
+    id_derived_from: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnResolver:
+    # Has a function `resolve`, of the type `ingest.resolvers.ResolveFunction`.
+    module: str
+    # Whether it tells a new file without a download, so that it is asked all month.
+    gives_checksums: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Country:
     """What a country's folder exports as `COUNTRY`.
 
@@ -55,16 +91,99 @@ class Country:
     mapping: str
     # The module that writes its synthetic releases.
     synthetic: str | None = None
+    # The module with its geocoder's `SERVICE`. Without one, its addresses go to Nominatim.
+    geocoder: str | None = None
+    # By the `kind` that a contract's resolver gives.
+    resolvers: Mapping[str, OwnResolver] = field(default_factory=dict)
     parse_id: IdRule | None = None
+    # Where a site's id is its owner's with this many letters and digits after it.
+    site_suffix: int | None = None
+    sources: Mapping[str, SourceRules] = field(default_factory=dict)
+    # What `search` ignores at either end of a name, in lower case and without accents or dots.
+    legal_forms: tuple[str, ...] = ()
+    # Patterns for the header of a list's column of ids, as its letters and digits in lower case.
+    id_headers: tuple[str, ...] = ()
+    address_words: AddressWords = field(default_factory=AddressWords)
 
     def load_mapping(self) -> MappingModule:
-        return cast(MappingModule, import_module(self.mapping))
+        module = load_module(self.mapping)
+        unread = getattr(module, "COUNTRY", None)
+        if isinstance(unread, Country) and unread is not self:
+            raise LakehouseError(f"Make {self.mapping} a folder, or its COUNTRY is not read.")
+        return cast(MappingModule, module)
+
+
+def country(code: str) -> Country:
+    if code not in _packages():
+        raise LakehouseError(
+            f"The country {code} needs a module {REGISTERS}.{code.lower()}, or an installed "
+            "package that adds it."
+        )
+    return _load_country(code)
+
+
+def all_countries() -> dict[str, Country]:
+    """The built-in and the installed ones, by code."""
+    return {code: country(code) for code in _packages()}
+
+
+def source_rules(contract: Contract) -> SourceRules:
+    code = str(contract.country)
+    sources = country(code).sources if code in _packages() else {}
+    return sources.get(contract.source, SourceRules())
+
+
+def find_resolver(kind: str) -> OwnResolver | None:
+    """Any contract may use a resolver that one country supplies."""
+    return next((c.resolvers[kind] for c in all_countries().values() if kind in c.resolvers), None)
+
+
+def address_words(contract: Contract) -> AddressWords:
+    """The register's own words, and those that the built-in countries share."""
+    return _address_words(contract.country, contract.house_number)
+
+
+def country_module(code: str, name: str) -> ModuleType:
+    """A module in the country's folder."""
+    return load_module(f"{_packages().get(code, f'{REGISTERS}.{code.lower()}')}.{name}")
+
+
+def load_module(name: str) -> ModuleType:
+    """Import a country's module, and blame an installed package for its own faults."""
+    try:
+        return import_module(name)
+    except Exception as error:
+        for plugin in installed_plugins().values():
+            if f"{name}.".startswith(f"{plugin.package}."):
+                raise plugin.error(f"importing {name} failed with {describe(error)}") from error
+        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
+            raise LakehouseError(f"There is no module {name}. Add it.") from None
+        raise
 
 
 @cache
-def country(code: str) -> Country:
-    """A country that needs only a mapping may be that one module instead of a folder."""
-    name = f"registry_lakehouse.registers.{code.lower()}"
-    if find_spec(name) is None:
-        raise LakehouseError(f"The country {code} needs a module {name}. Add it.")
-    return getattr(import_module(name), "COUNTRY", None) or Country(mapping=name)
+def _packages() -> dict[str, str]:
+    names = (module.name for module in pkgutil.iter_modules(import_module(REGISTERS).__path__))
+    built_in = {name.upper(): f"{REGISTERS}.{name}" for name in names if len(name) == 2}
+    return built_in | {code: plugin.package for code, plugin in installed_plugins().items()}
+
+
+@cache
+def _load_country(code: str) -> Country:
+    name, plugin = _packages()[code], installed_plugins().get(code)
+    # A country that needs only a mapping may be that one module, which imports Spark.
+    if not plugin and (spec := find_spec(name)) and not spec.submodule_search_locations:
+        return Country(mapping=name)
+    found = getattr(load_module(name), "COUNTRY", None)
+    if not isinstance(found, Country):
+        problem = f"{name} must set COUNTRY to a registry_lakehouse.countries.Country."
+        raise plugin.error(problem) if plugin else LakehouseError(problem)
+    if plugin and found.address_words.is_shared:
+        raise plugin.error("its address words may not be shared with other countries")
+    return found
+
+
+@cache
+def _address_words(code: str | None, house_number: str | None) -> AddressWords:
+    lists = {other: each.address_words for other, each in all_countries().items()}
+    return combine((w for other, w in lists.items() if w.is_shared or other == code), house_number)

@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -23,11 +23,18 @@ from registry_lakehouse.errors import LakehouseError
 
 ENV_PREFIX = "REGISTRY_LAKEHOUSE_"
 
+_GEOCODER_SETTING = "^geocode_[a-z0-9_]+_url$"
 _URL_OR_OFF = r"^(off|https?://[^\s\[\]/]+(/\S*)?)$"
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix=ENV_PREFIX, env_ignore_empty=True, frozen=True, extra="allow"
+    )
+    # A country's folder brings its geocoder, so those settings are known only by their pattern.
+    __pydantic_extra__: dict[
+        Annotated[str, Field(pattern=_GEOCODER_SETTING)], Annotated[str, Field(pattern=_URL_OR_OFF)]
+    ]
 
     root: str = Field(
         default="./lakehouse",
@@ -131,30 +138,10 @@ class Settings(BaseSettings):
         description="Countries whose addresses are sent to geocoders on schedule, separated by "
         "commas, or `all`. By default those that `geocode` has been run for.",
     )
-    geocode_kartverket_url: str = Field(
-        default="https://ws.geonorge.no/adresser/v1/sok",
-        pattern=_URL_OR_OFF,
-        description="The geocoder for Norway, or `off`.",
-    )
-    geocode_maaamet_url: str = Field(
-        default="https://aks.geoportaal.ee/inaks/inaadress/gazetteer",
-        pattern=_URL_OR_OFF,
-        description="The geocoder for Estonia, or `off`.",
-    )
-    geocode_cartociudad_url: str = Field(
-        default="https://www.cartociudad.es/geocoder/api/geocoder/candidates",
-        pattern=_URL_OR_OFF,
-        description="The geocoder for Spain, or `off`.",
-    )
-    geocode_geoplateforme_url: str = Field(
-        default="https://data.geopf.fr/geocodage/search",
-        pattern=_URL_OR_OFF,
-        description="The geocoder for France, or `off`.",
-    )
     geocode_nominatim_url: str = Field(
         default="off",
         pattern=_URL_OR_OFF,
-        description="A Nominatim `/search` address for the other countries, or `off`.",
+        description="A Nominatim `/search` address for countries without a geocoder, or `off`.",
     )
     geocode_nominatim_contact: str | None = Field(
         default=None,
@@ -230,6 +217,14 @@ class Settings(BaseSettings):
     alert_from: str | None = Field(
         default=None, pattern=r"^.+@.+$", description="Their sender. By default the first of them."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_geocoders(cls, given: dict[str, Any]) -> dict[str, Any]:
+        variables = {name.upper(): value for name, value in os.environ.items() if value}
+        ours = (name for name in variables if name.startswith(ENV_PREFIX))
+        values = {name.removeprefix(ENV_PREFIX).lower(): variables[name] for name in ours}
+        return {name: v for name, v in values.items() if re.match(_GEOCODER_SETTING, name)} | given
 
     @model_validator(mode="before")
     @classmethod

@@ -6,6 +6,7 @@ from pathlib import Path
 from registry_lakehouse.bronze.tables import LINEAGE
 from registry_lakehouse.catalog import all_tables
 from registry_lakehouse.contracts import load_contracts
+from registry_lakehouse.ingest.geocoding.services import national_services
 from registry_lakehouse.lake.tables import Column
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 from registry_lakehouse.silver.guards import GUARDS
@@ -47,13 +48,15 @@ def _columns(columns: Iterable[Column]) -> str:
 
 
 def _settings() -> str:
-    rows = (
-        (
-            f"`{name.upper()}`",
-            "" if field.default is None else f"`{field.default}`",
-            field.description,
+    described = [(name, f.default, f.description) for name, f in Settings.model_fields.items()]
+    for code, service in national_services().items():
+        name = load_contracts().register(code).country_name
+        described.append(
+            (service.setting, service.public_url, f"The geocoder for {name}, or `off`.")
         )
-        for name, field in Settings.model_fields.items()
+    rows = (
+        (f"`{name.upper()}`", "" if default is None else f"`{default}`", description)
+        for name, default, description in described
     )
     heading = f"\n## Settings\n\nEach is an environment variable that starts with `{ENV_PREFIX}`.\n"
     return heading + _table(["Setting", "Default", "Meaning"], rows)

@@ -112,7 +112,7 @@ def _protected(
     published = _with_every_column(rows, [*data_columns(contract), *added])
     if not contract.privacy:
         return published, []
-    kept = masked(published, contract.privacy, added, key, contract.legal_forms)
+    kept = masked(published, contract, added, key)
     shifted = shifted_rows(published, kept, contract)
     return emptied(kept, shifted, contract) if shifted else kept, shifted
 

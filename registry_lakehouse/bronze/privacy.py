@@ -2,29 +2,27 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from importlib import import_module
+from collections.abc import Callable, Iterable
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from registry_lakehouse.bronze.arrays import NO_TEXT, column_of, for_distinct, with_column
 from registry_lakehouse.bronze.columns import column_name
-from registry_lakehouse.contracts import CodeList, Privacy
+from registry_lakehouse.contracts import CodeList, Contract, Privacy
+from registry_lakehouse.countries import country_module
+
+FindPersons = Callable[[pa.Table, bytes], tuple[pa.Table, pa.Array]]
 
 
-def masked(
-    rows: pa.Table,
-    privacy: Privacy,
-    added: Iterable[str],
-    key: bytes,
-    forms: CodeList | None = None,
-) -> pa.Table:
+def masked(rows: pa.Table, contract: Contract, added: Iterable[str], key: bytes) -> pa.Table:
     """Nobody has vetted an added column, so a person keeps none of those either."""
+    privacy, forms = contract.privacy or Privacy(), contract.legal_forms
     if privacy.module:
-        rows, is_person = import_module(
-            f"registry_lakehouse.registers.es.{privacy.module}"
-        ).find_persons(rows, key)
+        find_persons: FindPersons = country_module(
+            str(contract.country), privacy.module
+        ).find_persons
+        rows, is_person = find_persons(rows, key)
     elif privacy.person_column:
         kinds = column_of(rows, column_name(privacy.person_column))
         is_person = for_distinct(
@@ -42,12 +40,12 @@ def is_person_value(kind: str, privacy: Privacy) -> bool:
     return _comparable(kind) in map(_comparable, privacy.person_values)
 
 
-def _is_entity(kind: str, privacy: Privacy, forms: CodeList | None) -> bool:
+def _is_entity(kind: str, privacy: Privacy, forms: CodeList) -> bool:
     if is_person_value(kind, privacy):
         return False
     if privacy.entity_values:
         return kind.strip().upper() in map(str.upper, privacy.entity_values)
-    return forms is not None and forms.word_for(kind) not in (None, "sole_trader")
+    return forms.word_for(kind) not in (None, "sole_trader")
 
 
 def _comparable(kind: str) -> str:

@@ -15,15 +15,17 @@ _PRIVACY_KEY_SECRET = "privacy-key"
 def main() -> None:
     """Returns on success, since Databricks may take even `sys.exit(0)` for a failure."""
     from registry_lakehouse.cli import app
+    from registry_lakehouse.ingest.geocoding.services import national_services
     from registry_lakehouse.lake.service_credential import borrow_aws_role
 
     parser = argparse.ArgumentParser(allow_abbrev=False)
     for required in ("command", "secret_scope", "aws_region"):
         parser.add_argument(f"--{required}", required=True)
-    for setting in Settings.model_fields:
+    settings = {*Settings.model_fields, *(s.setting for s in national_services().values())}
+    for setting in settings:
         parser.add_argument(f"--{setting}")
     given = vars(parser.parse_args())
-    for setting in Settings.model_fields:
+    for setting in settings:
         if given[setting]:
             os.environ[f"{ENV_PREFIX}{setting.upper()}"] = given[setting]
     os.environ[f"{ENV_PREFIX}PRIVACY_KEY"] = _privacy_key(given["secret_scope"])

@@ -22,7 +22,7 @@ def command(
     from registry_lakehouse.cli.console import progress, tell
     from registry_lakehouse.cli.output import Format, print_rows
     from registry_lakehouse.contracts import load_contracts
-    from registry_lakehouse.ingest.geocoding.services import NATIONAL, NOMINATIM, service_for
+    from registry_lakehouse.ingest.geocoding.services import service_for, service_of
     from registry_lakehouse.ingest.geocoding.worker import sweep
     from registry_lakehouse.ingest.selection import choose_to_geocode
 
@@ -31,7 +31,7 @@ def command(
     for code in countries:
         load_contracts(settings.contracts).register(code)
         if not service_for(code, settings):
-            variable = NATIONAL.get(code, NOMINATIM).variable
+            variable = service_of(code).variable
             raise LakehouseError(f"No geocoder is switched on for {code}. Set {variable}.")
     whose = countries[0] if countries else "every country"
     if choose_to_geocode(settings, countries) and settings.geocode_schedule != "off":

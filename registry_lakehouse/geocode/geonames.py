@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from registry_lakehouse.contracts import Contract, Geocoding
+from registry_lakehouse.contracts import Contract, Geocoding, load_contracts
 from registry_lakehouse.geocode import keys
 from registry_lakehouse.geocode.geometry import inside, point
 from registry_lakehouse.silver.text import code, extracted, without
@@ -14,6 +14,16 @@ from registry_lakehouse.silver.text import code, extracted, without
 _GONE = ("PPLH", "PPLCH", "PPLQ", "PPLW")
 # The accuracy of a point that GeoNames has guessed from the codes around it.
 _ESTIMATED = "1"
+
+
+def gazetteer_sources() -> tuple[str, str]:
+    """The ids of the postal and the cities' source, told apart by their built-in columns."""
+    references = load_contracts(None).references
+    postal, cities = (
+        next(c.source for c in references if c.publisher == "GeoNames" and key in c.layout.columns)
+        for key in ("postal_code", "geoname_id")
+    )
+    return postal, cities
 
 
 def clean_postal(postal: DataFrame, registers: list[Contract]) -> DataFrame:
@@ -49,7 +59,7 @@ def clean_postal(postal: DataFrame, registers: list[Contract]) -> DataFrame:
         return extracted("postal_code", pattern) if pattern else F.col("postal_code")
 
     admin = [f"admin{number}_{part}" for number in (1, 2, 3) for part in ("name", "code")]
-    rows = _at_home(postal, registers, "postal_code", "place_name", "accuracy", *admin)
+    rows = _within_territories(postal, registers, "postal_code", "place_name", "accuracy", *admin)
     return rows.select(
         "country_code",
         "territory",
@@ -80,7 +90,7 @@ def clean_cities(cities: DataFrame, registers: list[Contract]) -> DataFrame:
         F.lit(None).cast("string"),
     )
     own_id = F.coalesce(municipality, F.concat(F.lit("g"), "geoname_id"))
-    return _at_home(existing, registers, *texts).select(
+    return _within_territories(existing, registers, *texts).select(
         "country_code",
         "territory",
         keys.town_id(F.col("country_code"), own_id).alias("city_id"),
@@ -94,7 +104,7 @@ def clean_cities(cities: DataFrame, registers: list[Contract]) -> DataFrame:
     )
 
 
-def _at_home(rows: DataFrame, registers: list[Contract], *texts: str) -> DataFrame:
+def _within_territories(rows: DataFrame, registers: list[Contract], *texts: str) -> DataFrame:
     """The rows inside a register's boxes, under that register's country."""
     typed = rows.select(
         F.col("country_code").alias("territory"),

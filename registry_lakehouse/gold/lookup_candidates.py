@@ -29,7 +29,7 @@ def next_addresses(
         & may_be_looked_up()
         & has_address()
         & F.col("address_line").rlike("[0-9]")
-        & ~is_only_a_box("address_line")
+        & ~is_only_a_box("address_line", contract)
         # An answer could not be checked without one.
         & F.coalesce(*_AREA).isNotNull()
     ).withColumn(ADDRESS_KEY, address_key())
@@ -52,7 +52,7 @@ def next_addresses(
     # The rest of a line can name a person.
     return with_street(lines, contract).select(
         F.col(ADDRESS_KEY).alias("key"),
-        F.when(~is_only_a_box("street"), F.col("street")).alias("street"),
+        F.when(~is_only_a_box("street", contract), F.col("street")).alias("street"),
         *_AREA,
         "is_fishing",
         "companies",

@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Sequence
 
 from registry_lakehouse.contracts import Contract
+from registry_lakehouse.countries import find_resolver
 from registry_lakehouse.ingest.snapshots import Snapshot
 
 
@@ -11,8 +12,8 @@ def is_due(contract: Contract, snapshots: Sequence[Snapshot], today: dt.date) ->
     """Its day has come, and this month's release has not landed, or may not be the last."""
     if not (contract.resolver and contract.release) or today.day < contract.release.day:
         return False
-    # A month can have a second release, and this catalogue's checksums show it without a download.
-    if contract.resolver.kind == "datagouv":
+    # A month can have a second release, which a catalogue's checksums show without a download.
+    if (own := find_resolver(contract.resolver.kind)) and own.gives_checksums:
         return True
     return all(snapshot.month < today.replace(day=1) for snapshot in snapshots)
 

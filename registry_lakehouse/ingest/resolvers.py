@@ -2,11 +2,12 @@
 
 import datetime as dt
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
-from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
+from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from registry_lakehouse.contracts import (
     CatalogueResolver,
@@ -14,6 +15,7 @@ from registry_lakehouse.contracts import (
     StaticResolver,
     TemplateResolver,
 )
+from registry_lakehouse.countries import find_resolver, load_module
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest.http_client import Web, shown
 
@@ -31,6 +33,10 @@ class Offer:
     may_be_absent: bool = False
 
 
+# What a country's own resolver is. It returns what to try, best first.
+ResolveFunction = Callable[[CatalogueResolver, Web], list[Offer]]
+
+
 def resolve(resolver: Resolver, web: Web, today: dt.date, newest: dt.date | None) -> list[Offer]:
     """What to try, best first. `newest` is the date of the latest snapshot."""
     if isinstance(resolver, StaticResolver):
@@ -40,14 +46,20 @@ def resolve(resolver: Resolver, web: Web, today: dt.date, newest: dt.date | None
             Offer((resolver.url.replace("{date}", str(date)),), date, may_be_absent=True)
             for date in _template_dates(resolver, web, today, newest)
         ]
-    return [_from_catalogue(resolver, web)]
+    if resolver.kind == "ckan":
+        resource = choose_resource(resolver, read_listing(_CkanListing, resolver, web).resources)
+        return [Offer((str(resource.url),), date_in(resource.last_modified))]
+    if not (own := find_resolver(resolver.kind)):
+        raise LakehouseError(f"There is no resolver {resolver.kind!r}. Correct the contract.")
+    function: ResolveFunction = load_module(own.module).resolve
+    return function(resolver, web)
 
 
 def direct(url: str) -> Offer:
-    return Offer((url,), _date_in(url.partition("?")[0].rpartition("/")[2]))
+    return Offer((url,), date_in(url.partition("?")[0].rpartition("/")[2]))
 
 
-def _date_in(text: str | None) -> dt.date | None:
+def date_in(text: str | None) -> dt.date | None:
     if found := re.search(_ISO_DATE, text or ""):
         with suppress(ValueError):
             return dt.date.fromisoformat(found[0])
@@ -74,49 +86,41 @@ def _linked_date(resolver: TemplateResolver, web: Web, today: dt.date) -> dt.dat
     except LakehouseError:
         return None  # the usual days are tried instead
     name = re.escape(resolver.url.rpartition("/")[2]).replace(re.escape("{date}"), _ISO_DATE)
-    dates = (_date_in(link.decode()) for link in re.findall(name.encode(), page))
+    dates = (date_in(link.decode()) for link in re.findall(name.encode(), page))
     return max((date for date in dates if date and date <= today), default=None)
 
 
-class _Checksum(BaseModel):
-    type: str | None = None
-    value: str | None = None
+class Resource(BaseModel):
+    """A file in a catalogue's listing."""
 
-
-class _Resource(BaseModel):
     id: str | None = None
-    title: str | None = Field(default=None, validation_alias=AliasChoices("title", "name"))
+    name: str | None = None
     type: str | None = None
     format: str | None = None
     url: str | None = None
     last_modified: str | None = None
-    checksum: _Checksum | None = None
 
 
-class _Listing(BaseModel):
-    """A dataset as data.gouv.fr gives it, or as CKAN does inside `result`."""
-
-    resources: list[_Resource] = Field(
-        validation_alias=AliasChoices("resources", AliasPath("result", "resources"))
-    )
+class _CkanListing(BaseModel):
+    resources: list[Resource] = Field(validation_alias=AliasPath("result", "resources"))
 
 
-def _from_catalogue(resolver: CatalogueResolver, web: Web) -> Offer:
+_Listing = TypeVar("_Listing", bound=BaseModel)
+_Resource = TypeVar("_Resource", bound=Resource)
+
+
+def read_listing(model: type[_Listing], resolver: CatalogueResolver, web: Web) -> _Listing:
     try:
-        listing = _Listing.model_validate_json(web.page(resolver.url))
+        return model.model_validate_json(web.page(resolver.url))
     except ValidationError:
         raise LakehouseError(
             f"{shown(resolver.url)} did not answer with a {resolver.kind} list of files. "
             "Try again later, or give the file's address with --url."
         ) from None
-    resource = _choose(resolver, [resource for resource in listing.resources if resource.url])
-    given = resource.checksum or _Checksum()
-    is_usable = given.value and given.type in ("md5", "sha1", "sha256", "sha512")
-    checksum = f"{given.type}:{given.value}".lower() if is_usable else None
-    return Offer((str(resource.url),), _date_in(resource.last_modified), checksum)
 
 
-def _choose(resolver: CatalogueResolver, resources: Sequence[_Resource]) -> _Resource:
+def choose_resource(resolver: CatalogueResolver, listed: Sequence[_Resource]) -> _Resource:
+    resources = [resource for resource in listed if resource.url]
     by_id = {resource.id: resource for resource in resources}
     if chosen := next((by_id[key] for key in resolver.resource_ids if key in by_id), None):
         return chosen
@@ -125,8 +129,8 @@ def _choose(resolver: CatalogueResolver, resources: Sequence[_Resource]) -> _Res
     named = [
         resource
         for resource in resources
-        if word.search(f"{resource.title} {_file_name(resource)}")
-        and not _DOCUMENTATION.search(f"{resource.type} {resource.title} {_file_name(resource)}")
+        if word.search(f"{resource.name} {_file_name(resource)}")
+        and not _DOCUMENTATION.search(f"{resource.type} {resource.name} {_file_name(resource)}")
     ]
     for wanted in resolver.formats:
         if found := [r for r in named if wanted.lower() in (r.format or "").lower().split(".")]:
@@ -137,5 +141,5 @@ def _choose(resolver: CatalogueResolver, resources: Sequence[_Resource]) -> _Res
     )
 
 
-def _file_name(resource: _Resource) -> str:
+def _file_name(resource: Resource) -> str:
     return str(resource.url).partition("?")[0].rpartition("/")[2]

@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame
 from registry_lakehouse.bronze.tables import bronze_table
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.geocode.gazetteer import build_gazetteer
+from registry_lakehouse.geocode.geonames import gazetteer_sources
 from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.lake.ops import write_rows
@@ -29,7 +30,7 @@ def gazetteer(session: WriteSession) -> Entry:
         snapshots = session.plan.reference_snapshots()
         for snapshot in snapshots:
             _check(session, snapshot)
-        postal, cities = _rows(session, "geonames_postal"), _rows(session, "geonames_cities")
+        postal, cities = (_rows(session, source) for source in gazetteer_sources())
         log.info("building the gazetteer")
         rows = build_gazetteer(session.lake, session.plan.contracts, postal, cities)
         return {

@@ -1,4 +1,4 @@
-"""Telling the erased units among millions of ids, when only their HMACs are known."""
+"""Find erased units among millions of ids, given only their HMACs."""
 
 import hmac
 from collections.abc import Collection, Iterable
@@ -9,13 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from registry_lakehouse import countries
 from registry_lakehouse.privacy.erasure_list import Erasure, Scope
 
 Mask = NDArray[np.bool_]
 Ids: TypeAlias = pa.Array | pa.ChunkedArray
 
-# Where a site's id is its owner's with this many letters and digits after it.
-_SITE_SUFFIXES = {"FR": 5, "ES": 12}
 _HASHED_BYTES = 16
 _BUCKET_BITS = 16
 
@@ -25,6 +24,7 @@ class Erased:
 
     def __init__(self, country: str, key: bytes, erasures: Iterable[Erasure] = ()) -> None:
         self.country = country
+        self.site_suffix = countries.country(country).site_suffix
         self.key = key
         self.erasures = set(erasures)
         # The ids that matched, in their comparable form. They are never stored or shown.
@@ -37,28 +37,27 @@ class Erased:
 
     def owner_of(self, site_id: str) -> str | None:
         """The comparable id of a site's legal entity. None where units have no owners."""
-        suffix = _SITE_SUFFIXES.get(self.country)
-        return comparable_id(site_id)[:-suffix] if suffix else None
+        return comparable_id(site_id)[: -self.site_suffix] if self.site_suffix else None
 
     def units(self, ids: Ids) -> Mask:
         """Which of a register's ids are erased, by themselves or with their owners."""
         ids = comparable(ids)
-        found = self._listed(ids, ["unit"])
-        if suffix := _SITE_SUFFIXES.get(self.country):
-            found |= self._listed(pc.binary_slice(ids, 0, -suffix), ["entity"])
-        return self._noted(ids, found)
+        found = self._is_listed(ids, ["unit"])
+        if self.site_suffix:
+            found |= self._is_listed(pc.binary_slice(ids, 0, -self.site_suffix), ["entity"])
+        return self._note_matches(ids, found)
 
     def owners(self, ids: Ids) -> Mask:
         """The same for the ids of legal entities, as a side file has them."""
         ids = comparable(ids)
-        return self._noted(ids, self._listed(ids, ["unit", "entity", "owner"]))
+        return self._note_matches(ids, self._is_listed(ids, ["unit", "entity", "owner"]))
 
-    def _noted(self, ids: pa.Array, found: Mask) -> Mask:
+    def _note_matches(self, ids: pa.Array, found: Mask) -> Mask:
         if found.any():
             self.seen.update(ids.filter(found).cast(pa.string()).to_pylist())
         return found
 
-    def _listed(self, ids: pa.Array, scopes: Collection[Scope]) -> Mask:
+    def _is_listed(self, ids: pa.Array, scopes: Collection[Scope]) -> Mask:
         found = np.zeros(len(ids), bool)
         listed = [erasure for erasure in self.erasures if erasure.scope in scopes]
         if not listed or not len(ids):

@@ -12,20 +12,17 @@ from registry_lakehouse.bronze.privacy import masked
 from registry_lakehouse.bronze.repairs import written_out
 from registry_lakehouse.bronze.resaved import Resaved
 from registry_lakehouse.contracts import Contract
+from registry_lakehouse.countries import country, source_rules
 from registry_lakehouse.privacy.erased_ids import Erased, Mask, as_mask, as_text
 
 # A shorter word is as likely a house number, a postcode or a code as an id.
 _SHORTEST_LOOSE_ID = 7
 _SEPARATORS = (b",", b";", b"\t", b"|")
-# A SIRET that a spreadsheet destroyed is still there in two parts.
-_ID_PARTS = {"fr_establishments": ("siren", "nic")}
-# Where the site's id is derived, the column from which its owner's is.
-_OWNER_COLUMNS = {"es_navarra": "dnici"}
 
 
 def identifying_column(contract: Contract) -> str | None:
     """As published: the id, or what it is derived from."""
-    return _OWNER_COLUMNS.get(contract.source) or (
+    return source_rules(contract).id_derived_from or (
         contract.identifier.column if contract.identifier else None
     )
 
@@ -52,7 +49,7 @@ class Records:
 
     @property
     def id_columns(self) -> list[str]:
-        return [self.id_column, *_ID_PARTS.get(self.contract.source, ())]
+        return [self.id_column, *(source_rules(self.contract).id_parts or ())]
 
     @property
     def owner_column(self) -> str | None:
@@ -62,18 +59,19 @@ class Records:
 
     @property
     def derives_ids(self) -> bool:
-        return self.contract.source in _OWNER_COLUMNS
+        return source_rules(self.contract).id_derived_from is not None
 
     def ids_of(self, rows: pa.Table) -> pa.Array:
         """Null where a row has none. The rows have bronze's column names, or some of them."""
         if self.id_column not in rows.column_names and self.derives_ids:
             rows = self._as_in_bronze(Resaved(self.contract, "", []).restore(rows))
         ids = _column(rows, self.id_column)
-        if parts := _ID_PARTS.get(self.contract.source):
+        if parts := source_rules(self.contract).id_parts:
             is_whole = pc.ascii_is_decimal(ids).fill_null(False)
             if is_whole.false_count:
                 owner, site = (written_out(_column(rows, name)) for name in parts)
-                site = pc.ascii_lpad(site.fill_null(""), 5, "0")
+                width = country(str(self.contract.country)).site_suffix or 0
+                site = pc.ascii_lpad(site.fill_null(""), width, "0")
                 is_lost = pc.invert(pc.match_substring_regex(ids, "^[0-9 ]+([.,]0)?$"))
                 joined = pc.coalesce(pc.binary_join_element_wise(owner, site, ""), ids)
                 ids = pc.if_else(is_lost.fill_null(True), joined, ids)
@@ -94,8 +92,7 @@ class Records:
         if self.id_column == column_name(self.contract.layout.columns[0]):
             counts |= np.diff(line_of, prepend=-1) > 0
         words, line_of = words.filter(counts), line_of[counts]
-        if self.derives_ids and len(words):
-            owner = _OWNER_COLUMNS[self.contract.source]
+        if (owner := source_rules(self.contract).id_derived_from) and len(words):
             words = self._as_in_bronze(pa.table({owner: words}))[owner]
         found[line_of[self.erased.units(words) | self.erased.owners(words)]] = True
         return found
@@ -131,10 +128,9 @@ class Records:
         yield pieces
 
     def _as_in_bronze(self, rows: pa.Table) -> pa.Table:
-        assert self.contract.privacy
         names = data_columns(self.contract)
         every = pa.table([_column(rows, name) for name in names], names=names)
-        return masked(every, self.contract.privacy, (), self.erased.key)
+        return masked(every, self.contract, (), self.erased.key)
 
 
 def _column(rows: pa.Table, name: str) -> pa.Array:

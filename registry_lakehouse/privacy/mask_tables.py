@@ -12,12 +12,12 @@ from pyspark.sql import functions as F
 from registry_lakehouse.bronze.columns import column_name
 from registry_lakehouse.bronze.tables import bronze_table
 from registry_lakehouse.contracts import Contract
+from registry_lakehouse.countries import source_rules
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.predicates import Value, matching
 from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.privacy.opt_out_list import BEFORE, is_extended, latest
-from registry_lakehouse.privacy.withheld import WITHHELD
 from registry_lakehouse.silver.history import History
 from registry_lakehouse.silver.opt_outs import (
     IS_EXPOSED,
@@ -71,7 +71,7 @@ def mask_bronze(
     lake: Lake, contract: Contract, listed: DataFrame, decoded: Collection[str] | None
 ) -> bool:
     """Mask the `decoded` snapshots (None for all) and those that the list newly reaches."""
-    withheld, table = WITHHELD.get(contract.source), bronze_table(contract)
+    withheld, table = source_rules(contract).withheld, bronze_table(contract)
     if not withheld or table.full_name not in lake.stored_tables():
         return False
     assert contract.identifier

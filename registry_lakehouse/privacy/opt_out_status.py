@@ -6,9 +6,9 @@ The ledger's stage `opt_outs` says that the list was complete and every table ma
 
 import datetime as dt
 
+from registry_lakehouse.countries import source_rules
 from registry_lakehouse.lake.ledger import Entry, Step
 from registry_lakehouse.planning.plan import Plan
-from registry_lakehouse.privacy.withheld import WITHHELD
 
 _STAGE = "opt_outs"
 
@@ -39,7 +39,7 @@ def masking_step(country: str) -> Step:
 
 
 def has_opt_outs(plan: Plan, country: str) -> bool:
-    return plan.contracts.register(country).source in WITHHELD
+    return source_rules(plan.contracts.register(country)).withheld is not None
 
 
 def decoded_since(plan: Plan, masking: Entry) -> list[str]:

@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.bronze.tables import bronze_table
 from registry_lakehouse.catalog import model_tables
+from registry_lakehouse.countries import source_rules
 from registry_lakehouse.lake.maintenance import vacuum
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import small_result
@@ -23,7 +24,6 @@ from registry_lakehouse.privacy.opt_out_status import (
     is_masking_due,
     masking_step,
 )
-from registry_lakehouse.privacy.withheld import WITHHELD
 from registry_lakehouse.silver.history import History
 from registry_lakehouse.silver.opt_outs import OPT_OUTS, UNTIL, listed_opt_outs
 from registry_lakehouse.write_session import Facts, WriteSession
@@ -118,7 +118,7 @@ def _list_and_mask(
 def _vacuum_masked_tables(session: WriteSession) -> Facts:
     log.info("removing the files that opt-outs replaced")
     contracts = session.plan.contracts
-    bronze = [bronze_table(c) for c in contracts.values() if c.source in WITHHELD]
+    bronze = [bronze_table(c) for c in contracts.values() if source_rules(c).withheld]
     for table in (*bronze, *model_tables(contracts)):
         vacuum(session.lake, table, session.plan.settings.vacuum_after_hours)
     return {}

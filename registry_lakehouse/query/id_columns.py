@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from registry_lakehouse.countries import TypedId
+from registry_lakehouse.countries import TypedId, all_countries
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.query.columns import schema_of
 from registry_lakehouse.query.matching import ASKED, versions_bearing
@@ -12,9 +12,9 @@ from registry_lakehouse.query.reader import Reader
 from registry_lakehouse.query.workbooks import is_numeral
 
 # Headers are compared as their letters and digits alone.
-_ID_HEADER = re.compile(
-    r"(business|company|org|organi[sz]ation|reg|register|registry|registration|cro|vat|tax|ch"
-    r"|companieshouse)(id|no|nr|num|number|code)|siret|siren|vat|tva|cro|crn|nif|cif|registrikood"
+_ID_HEADER = (
+    "(business|company|org|organi[sz]ation|reg|register|registry|registration|vat|tax)"
+    "(id|no|nr|num|number|code)|vat"
 )
 # What accounting systems call their own keys.
 _INTERNAL_HEADER = re.compile(r"(business|company|org|organi[sz]ation|tax)code|(company|org)id")
@@ -30,7 +30,8 @@ def plain(title: str) -> str:
 
 def names_ids(reader: Reader, title: str) -> bool:
     own = (plain(c.identifier.column) for c in reader.contracts.values() if c.identifier)
-    return bool(_ID_HEADER.fullmatch(plain(title))) or plain(title) in own
+    local = (header for country in all_countries().values() for header in country.id_headers)
+    return bool(re.fullmatch("|".join([_ID_HEADER, *local]), plain(title))) or plain(title) in own
 
 
 def id_candidates(

@@ -11,20 +11,10 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
-# As they read once folded. They are dropped at either end of a name.
-_LEGAL_FORMS = (
-    "the, limited, ltd, plc, llp, lp, llc, cic, cio, co, company, inc, corp, unlimited, uc, ulc, "
-    "dac, clg, teoranta, teo, cyfyngedig, cyf, public limited company, limited liability "
-    "partnership, community interest company, designated activity company, company limited by "
-    "guarantee, sarl, sarlu, eurl, sas, sasu, sa, sci, snc, scp, scm, selarl, selas, scop, gie, "
-    "gaec, earl, scea, societe, societe anonyme, societe civile immobiliere, societe par actions "
-    "simplifiee, societe a responsabilite limitee, cie, as, a s, asa, ans, da, ks, ba, nuf, "
-    "aksjeselskap, ou, osauhing, aktsiaselts, mtu, mittetulundusuhing, sihtasutus, tu, taisuhing, "
-    "uu, usaldusuhing, tulundusuhistu, ku, korteriuhistu, sl, s l, slu, sll, slp, s a, sau, sal, "
-    "scoop, s coop, cb, sc, sociedad limitada, sociedad anonima, sociedad cooperativa, se, gmbh, "
-    "ag, ab, oy, bv, nv, aps, srl"
-)
-_ANY_FORM = "|".join(sorted(_LEGAL_FORMS.split(", "), key=len, reverse=True))
+from registry_lakehouse.countries import all_countries
+
+# They are dropped at either end of a name, as are the forms that each country lists.
+_COMMON_FORMS = "the co company inc corp llc se gmbh ag ab oy bv nv aps srl"
 
 # Letters that Unicode does not take apart.
 _SPELLED = {"æ": "ae", "œ": "oe", "ß": "ss", "þ": "th", "ø": "o", "ł": "l", "đ": "d", "ð": "d"}
@@ -48,15 +38,15 @@ def folded(names: pa.Array) -> pa.Array:
 
 def keys(folded_names: pa.Array) -> pa.Array:
     """Without `and` or legal forms, unless nothing else is left."""
-    names = pc.replace_substring(folded_names, " and ", " ")
-    names = pc.replace_substring_regex(names, f"( ({_ANY_FORM}))+$", "")
-    return pc.replace_substring_regex(names, f"^(({_ANY_FORM}) )+", "")
+    names, any_form = pc.replace_substring(folded_names, " and ", " "), "|".join(_legal_forms())
+    names = pc.replace_substring_regex(names, f"( ({any_form}))+$", "")
+    return pc.replace_substring_regex(names, f"^(({any_form}) )+", "")
 
 
 def query_key(folded_text: str) -> str:
     """Like `keys`, but a long legal form may be mistyped too."""
     *words, last = folded_text.split(" ")
-    long_forms = (form for form in _ANY_FORM.split("|") if len(form) >= _SHORTEST_TO_HALVE)
+    long_forms = (form for form in _legal_forms() if len(form) >= _SHORTEST_TO_HALVE)
     meant = next((form for form in long_forms if OSA.distance(form, last) <= 1), last)
     return str(keys(pa.array([" ".join([*words, meant if words else last])]))[0].as_py())
 
@@ -97,6 +87,13 @@ def scores(key: str, names: pa.Array) -> NDArray[np.float64]:
     by_word = np.average(nearest, axis=0, weights=[len(word) for word in words])
     best: NDArray[np.float64] = np.maximum(as_whole, by_word * (0.8 + 0.18 * coverage))
     return np.floor(best * 1000 + 1e-6) / 10
+
+
+@cache
+def _legal_forms() -> list[str]:
+    """Longest first, so that a whole phrase wins over its last word."""
+    listed = (form for country in all_countries().values() for form in country.legal_forms)
+    return sorted({*_COMMON_FORMS.split(), *listed}, key=lambda form: (-len(form), form))
 
 
 def _similarity(ours: list[str], theirs: list[str]) -> NDArray[np.float64]:

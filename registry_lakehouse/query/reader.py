@@ -195,7 +195,7 @@ class Reader:
 
     @cached_property
     def _country_names(self) -> dict[str, str]:
-        names = {"uk": "GB"}
+        names: dict[str, str] = {}
         for country, contract in self._registers.items():
             name = contract.country_name or country
             others = contract.links.known_as if contract.links else ()

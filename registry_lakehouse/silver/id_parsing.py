@@ -1,8 +1,9 @@
 """Ids as people type them, turned into the register's spelling. Needs no engine."""
 
+import operator
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from registry_lakehouse import countries
@@ -14,6 +15,7 @@ _FLOAT = re.compile(r"([0-9][0-9 ,.]*)[.,]00?")
 _THOUSANDS = re.compile(r"[0-9]{1,3}(,[0-9]{3})+")
 _SCIENTIFIC = re.compile(r"([0-9])[.,]?([0-9]*)E\+?([0-9]{1,2})")
 _LONGEST_ID = 40
+_DOUBLED = str.maketrans("0123456789", "0246813579")
 
 
 def parse_id(typed: str, contract: Contract, privacy_key: KeySource) -> TypedId | None:
@@ -49,7 +51,9 @@ def luhn_is_valid(digits: str) -> bool:
     return (sum((digits[::-2] + doubled).encode()) - ord("0") * len(digits)) % 10 == 0
 
 
-_DOUBLED = str.maketrans("0123456789", "0246813579")
+def weighted_sum(digits: str, weights: Iterable[int]) -> int:
+    """Digits beyond the last weight are left out."""
+    return sum(map(operator.mul, map(int, digits), weights))
 
 
 def _compact(typed: str) -> str:

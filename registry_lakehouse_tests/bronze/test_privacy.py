@@ -52,7 +52,8 @@ def test_a_short_prefix_takes_no_other_value_for_an_entitys_form(category):
 def test_a_column_that_is_not_the_form_lists_its_entities(contracts):
     privacy = Privacy(person_column="human", entity_values=("no",), masked=("name",))
     rows = pa.table({"human": ["No", "yes", "maybe", None], "name": ["N"] * 4})
-    assert masked(rows, privacy, (), b"")["name"].to_pylist() == ["N", None, None, None]
+    contract = contracts[EE].model_copy(update={"privacy": privacy})
+    assert masked(rows, contract, (), b"")["name"].to_pylist() == ["N", None, None, None]
 
     with pytest.raises(ValueError, match="or every row would be masked"):
         Contract(**contracts[EE].model_dump() | {"codes": {}})

@@ -14,6 +14,7 @@ from registry_lakehouse.ingest.geocoding.acceptance import accepted
 from registry_lakehouse.ingest.geocoding.services import Candidate
 from registry_lakehouse.ingest.geocoding.store import Result, Store
 from registry_lakehouse.ingest.geocoding.worker import Tally, sweep
+from registry_lakehouse.registers.fr import geocoder as french
 from registry_lakehouse.settings import ENV_PREFIX, Settings, load_settings
 from registry_lakehouse_tests.support.command import command
 from registry_lakehouse_tests.support.geocoders import House, stand_in_geocoders, waiting
@@ -273,16 +274,24 @@ def test_nominatim_is_off_until_it_has_an_address_and_a_contact(geocoders, monke
         load_settings()
 
 
-def test_the_default_addresses_count_as_public():
-    for service in services.NATIONAL.values():
-        setting = f"geocode_{service.name}_url"
-        assert service.is_public(Settings(**{setting: Settings.model_fields[setting].default}))
+@pytest.mark.parametrize("country", services.national_services())
+def test_a_national_service_is_public_until_its_setting_says_otherwise(monkeypatch, country):
+    service = services.service_of(country)
+    monkeypatch.delenv(service.variable)
+    assert service.is_public(load_settings())
+    monkeypatch.setenv(service.variable, "http://127.0.0.1/own")
+    assert service.url(load_settings()) == "http://127.0.0.1/own"
+    assert not service.is_public(load_settings())
+    assert service.url(Settings(**{service.setting: "off"})) is None
+    monkeypatch.setenv(service.variable, "of")
+    with pytest.raises(LakehouseError, match=f"{service.variable}: String should match"):
+        load_settings()
 
 
 def test_synthetic_addresses_go_to_no_public_service(settings, geocoders, monkeypatch):
     Store(settings.root_path, "FR").add_batch("a", [waiting(1, quay(1), is_synthetic=True)])
     with monkeypatch.context() as patch:
-        patch.setitem(services.NATIONAL, "FR", replace(services.NATIONAL["FR"], host="127.0.0.1"))
+        patch.setattr(french, "SERVICE", replace(french.SERVICE, public_url="http://127.0.0.1/"))
         assert "synthetic" in sweep(settings).problems[0]
     assert not geocoders.asked
     assert not sweep(settings).problems and geocoders.asked == [quay(1)]

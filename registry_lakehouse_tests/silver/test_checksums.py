@@ -11,7 +11,10 @@ from stdnum.es import cif
 from stdnum.fr import siret
 from stdnum.no import orgnr
 
-from registry_lakehouse.silver import checksums
+from registry_lakehouse.registers.ee.mapping import is_registry_code
+from registry_lakehouse.registers.es.mapping import is_entity_tax_id
+from registry_lakehouse.registers.fr.mapping import is_siret
+from registry_lakehouse.registers.no.mapping import is_organisation_number
 
 DIGITS = "0123456789"
 quick = settings(
@@ -40,7 +43,7 @@ def test_siret_agrees_with_stdnum(spark, entities, sites):
     starts = [e + luhn.calc_check_digit(e) + s for e, s in zip(entities, sites, strict=True)]
     starts += [e + "0" + s for e, s in zip(entities, sites, strict=True)]
     others = [start for start in starts if not start.startswith("356000000")]
-    assert_agrees(spark, checksums.siret, siret.is_valid, others)
+    assert_agrees(spark, is_siret, siret.is_valid, others)
 
 
 @quick
@@ -49,40 +52,40 @@ def test_a_post_office_passes_by_either_rule(spark, starts):
     def either(value):
         return siret.is_valid(value) or luhn.is_valid(value)
 
-    assert_agrees(spark, checksums.siret, either, starts)
+    assert_agrees(spark, is_siret, either, starts)
 
 
 def test_la_poste_has_numbers_that_pass_only_one_rule(spark):
     expected = {"35600000000048": True, "35600000009075": True, "35600000009076": False}
-    assert verdicts(spark, checksums.siret, list(expected)) == expected
+    assert verdicts(spark, is_siret, list(expected)) == expected
 
 
 @quick
 @given(stems("[0-9]{8}"))
 def test_norwegian_numbers_agree_with_stdnum(spark, starts):
-    assert_agrees(spark, checksums.norwegian_organisation_number, orgnr.is_valid, starts)
+    assert_agrees(spark, is_organisation_number, orgnr.is_valid, starts)
 
 
 @quick
 @given(stems("[1789][0-9]{6}"))
 def test_estonian_codes_agree_with_stdnum(spark, starts):
-    assert_agrees(spark, checksums.estonian_registry_code, registrikood.is_valid, starts)
+    assert_agrees(spark, is_registry_code, registrikood.is_valid, starts)
 
 
 @quick
 @given(stems("[A-JNP-Z][0-9]{7}"))
 def test_spanish_entity_ids_agree_with_stdnum(spark, starts):
     endings = DIGITS + "ABCDEFGHIJK"
-    assert_agrees(spark, checksums.spanish_entity_tax_id, cif.is_valid, starts, endings)
+    assert_agrees(spark, is_entity_tax_id, cif.is_valid, starts, endings)
 
 
 @pytest.mark.parametrize(
     "check",
     [
-        checksums.siret,
-        checksums.norwegian_organisation_number,
-        checksums.estonian_registry_code,
-        checksums.spanish_entity_tax_id,
+        is_siret,
+        is_organisation_number,
+        is_registry_code,
+        is_entity_tax_id,
     ],
 )
 def test_text_that_is_no_number_is_false_and_no_error(spark, check):

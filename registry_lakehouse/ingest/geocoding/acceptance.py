@@ -1,4 +1,4 @@
-"""Which of a service's candidates is the register's address. A rough place beats a wrong one."""
+"""Choose the geocoder's candidate that is the register's address, or none when in doubt."""
 
 import math
 import re
@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from registry_lakehouse.contracts import Contract
+from registry_lakehouse.countries import address_words
 from registry_lakehouse.ingest.geocoding.services import Candidate
 from registry_lakehouse.ingest.geocoding.store import Request
 
@@ -13,31 +14,16 @@ from registry_lakehouse.ingest.geocoding.store import Request
 _SAME_PLACE_KM = 0.5
 _KM_A_DEGREE = 111.2
 
-_OPTIONAL_WORDS = {"bis", "ter", "de", "del", "des", "du", "la", "le", "les", "the", "tn", "tanav"}
-_NORWEGIAN_ENDINGS = {"(gata|gaten?)$": "gt", "(ve[ig](en)?|vn)$": "vei"}
-# Kinds of street as the registers shorten them. A saint is shortened like a street.
-_KINDS = {
-    "av": "ave avda avenida avenue",
-    "bd": "boulevard",
-    "bo": "barrio",
-    "cl": "calle",
-    "cm": "camino",
-    "cr": "carretera ctra",
-    "dr": "drive",
-    "fg": "faubourg",
-    "ln": "lane",
-    "mnt": "maantee",
-    "pg": "poligono",
-    "pl": "place plaza pz",
-    "ps": "paseo",
-    "pst": "puiestee",
-    "rd": "road",
-    "sq": "square",
-    "st": "street saint sainte ste",
-    "tr": "travesia",
-    "ur": "urbanizacion",
-}
-_SHORT = {word: short for short, words in _KINDS.items() for word in words.split()}
+# The English kinds of street, short form first. A saint is shortened like a street.
+_STREET_KINDS = (
+    ("av", "ave", "avenue"),
+    ("dr", "drive"),
+    ("ln", "lane"),
+    ("pl", "place"),
+    ("rd", "road"),
+    ("sq", "square"),
+    ("st", "street", "saint"),
+)
 
 
 def accepted(
@@ -46,7 +32,7 @@ def accepted(
     houses = [c for c in candidates if _is_inside(c, contract) and _is_house(c, request, contract)]
     # One municipality can have two streets of a name, so the postcode is asked first.
     agreeing = [c for c in houses if _has_postcode(c, request)]
-    agreeing = agreeing or [c for c in houses if _has_municipality(c, request)]
+    agreeing = agreeing or [c for c in houses if _has_municipality(c, request, contract)]
     if agreeing and all(_km_between(agreeing[0], other) <= _SAME_PLACE_KM for other in agreeing):
         return agreeing[0]
     return None
@@ -67,17 +53,23 @@ def _is_house(found: Candidate, request: Request, contract: Contract) -> bool:
     own = numbers[:1] if contract.house_number == "before_street" else numbers[-1:]
     if not own or own != re.findall("[0-9]+", found.number)[:1]:
         return False
-    asked, offered = _words(street), _words(found.street)
+    asked, offered = _words(street, contract), _words(found.street, contract)
     # A register may leave out the kind of street.
-    return asked <= offered <= asked | _KINDS.keys()
+    return asked <= offered <= asked | set(_short_forms(contract).values())
 
 
-def _words(text: str) -> set[str]:
+def _words(text: str, contract: Contract) -> set[str]:
     plain = "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
     words = re.findall(r"[^\W\d_]{2,}", re.sub("['’]s", "s", plain.casefold().replace("œ", "oe")))
-    for ending, short in _NORWEGIAN_ENDINGS.items():
+    local, short_forms = address_words(contract), _short_forms(contract)
+    for ending, short in local.endings.items():
         words = [re.sub(ending, short, word) for word in words]
-    return {_SHORT.get(word, word) for word in words} - _OPTIONAL_WORDS
+    return {short_forms.get(word, word) for word in words} - {"the", *local.optional_words}
+
+
+def _short_forms(contract: Contract) -> dict[str, str]:
+    kinds = (*_STREET_KINDS, *address_words(contract).street_kinds)
+    return {spelling: kind[0] for kind in kinds for spelling in kind}
 
 
 def _has_postcode(found: Candidate, request: Request) -> bool:
@@ -88,12 +80,12 @@ def _has_postcode(found: Candidate, request: Request) -> bool:
     return request.postal_code.replace(" ", "") in (offered.replace(" ", ""), offered.split(" ")[0])
 
 
-def _has_municipality(found: Candidate, request: Request) -> bool:
+def _has_municipality(found: Candidate, request: Request, contract: Contract) -> bool:
     if request.municipality_code:
         return request.municipality_code in found.municipality_codes
     # A name is too weak to overrule a postcode: London has dozens of High Streets.
-    town = set() if request.postal_code else _words(request.city or "")
-    return bool(town) and town in map(_words, found.towns)
+    town = set() if request.postal_code else _words(request.city or "", contract)
+    return bool(town) and any(town == _words(name, contract) for name in found.towns)
 
 
 def _km_between(one: Candidate, other: Candidate) -> float:

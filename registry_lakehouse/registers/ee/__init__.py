@@ -1,8 +1,17 @@
 """Estonia."""
 
 from registry_lakehouse.countries import Country
-from registry_lakehouse.registers.ee import ids
+from registry_lakehouse.registers.ee import addresses, ids
 
 COUNTRY = Country(
-    mapping=f"{__name__}.mapping", synthetic=f"{__name__}.synthetic", parse_id=ids.parse
+    mapping=f"{__name__}.mapping",
+    synthetic=f"{__name__}.synthetic",
+    geocoder=f"{__name__}.geocoder",
+    parse_id=ids.parse,
+    legal_forms=(
+        *("as", "ou", "osauhing", "aktsiaselts", "mtu", "mittetulundusuhing", "sihtasutus"),
+        *("tu", "taisuhing", "uu", "usaldusuhing", "tulundusuhistu", "ku", "korteriuhistu"),
+    ),
+    id_headers=("registrikood",),
+    address_words=addresses.WORDS,
 )

@@ -5,6 +5,7 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.countries import SideFile
+from registry_lakehouse.registers.ee import ids
 from registry_lakehouse.silver import checksums
 from registry_lakehouse.silver.canonical import canonical
 from registry_lakehouse.silver.codes import lookup
@@ -48,7 +49,7 @@ def to_canonical(
         rows,
         contract,
         business_id=F.col("id"),
-        id_is_valid=checksums.estonian_registry_code(F.col("id")),
+        id_is_valid=is_registry_code(F.col("id")),
         company_name=text("nimi"),
         legal_form=lookup(contract.codes["legal_form"], form),
         legal_form_raw=form,
@@ -66,6 +67,14 @@ def to_canonical(
         is_foreign_address=is_foreign,
         **(_activity(ee_activities.contract) if ee_activities else {}),
     )
+
+
+def is_registry_code(value: Column) -> Column:
+    *digits, check = checksums.digits(value, 8)
+    first = checksums.weighted_sum(digits, ids.WEIGHTS) % 11
+    second = checksums.weighted_sum(digits, ids.SECOND_WEIGHTS) % 11 % 10
+    expected = F.when(first < 10, first).otherwise(second)
+    return checksums.valid_if(expected == check, value, "[0-9]{8}")
 
 
 def _main_activities(side: SideFile) -> DataFrame:

@@ -4,6 +4,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import Contract
+from registry_lakehouse.registers.es import ids
 from registry_lakehouse.silver import checksums
 from registry_lakehouse.silver.canonical import canonical
 from registry_lakehouse.silver.codes import headcount, lookup
@@ -32,7 +33,7 @@ def to_canonical(rows: DataFrame, contract: Contract) -> DataFrame:
             ),
             "municipality": _municipality_in_any_year(),
         }
-    ).withColumn("is_entity", checksums.spanish_entity_tax_id(F.col("tax_id")))
+    ).withColumn("is_entity", is_entity_tax_id(F.col("tax_id")))
     tax_id, postcode, cnae = F.col("tax_id"), F.col("postcode"), F.col("cnae")
     # Bronze has already replaced every personal id by a pseudonym that starts with X.
     is_person = tax_id.startswith("X")
@@ -71,6 +72,12 @@ def to_canonical(rows: DataFrame, contract: Contract) -> DataFrame:
         municipality_code=F.concat(F.lit(_PROVINCE), extracted(municipality, "^([0-9]+)")),
         is_foreign_address=is_elsewhere,
     )
+
+
+def is_entity_tax_id(value: Column) -> Column:
+    check = F.translate(F.substring(value, 9, 1), ids.CHECK_LETTERS, "0123456789")
+    is_valid = checksums.passes_luhn(F.concat(F.substring(value, 2, 7), check))
+    return checksums.valid_if(is_valid, value, ids.ENTITY.pattern)
 
 
 def _activity(column: str) -> Column:

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from registry_lakehouse.bronze.arrays import column_of, for_distinct, with_column
+from registry_lakehouse.registers.es.ids import ENTITY, is_entity, pseudonym
 
-_ENTITY = re.compile(r"[ABCDEFGHJNPQRSUVW]([0-9]{7})([0-9A-J])")
 _PERSON = re.compile(r"([KLMXYZ]?)0*([0-9]+)[A-Z]?")
 _FLOAT_ENDING = re.compile(r"[.,]0{1,2}$")
 _JOINER = "\x1f"
@@ -26,9 +26,13 @@ def find_persons(rows: pa.Table, key: bytes) -> tuple[pa.Table, pa.Array]:
         for_distinct(column_of(rows, "portalt"), _number, pa.string()).fill_null(""),
         _JOINER,
     )
-    rows = with_column(rows, "dnici", for_distinct(tax_ids, lambda i: _shown(i, key), pa.string()))
-    rows = with_column(rows, "site_key", for_distinct(sites, lambda s: _key(s, key), pa.string()))
-    return rows, pc.invert(for_distinct(tax_ids, _is_entity, pa.bool_()))
+    rows = with_column(
+        rows, "dnici", for_distinct(tax_ids, lambda i: _stored_id(i, key), pa.string())
+    )
+    rows = with_column(
+        rows, "site_key", for_distinct(sites, lambda s: _site_key(s, key), pa.string())
+    )
+    return rows, pc.invert(for_distinct(tax_ids, is_entity, pa.bool_()))
 
 
 def _tax_id(published: str) -> str | None:
@@ -39,28 +43,18 @@ def _tax_id(published: str) -> str | None:
     return person[1] + person[2] if person else tax_id or None
 
 
-def _is_entity(tax_id: str) -> bool:
-    if not (match := _ENTITY.fullmatch(tax_id)):
-        return False
-    digits = [int(digit) for digit in match[1]]
-    check = -(sum(digits[1::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[::2])) % 10
-    return match[2] in (str(check), "JABCDEFGHI"[check])
-
-
-def _shown(tax_id: str, key: bytes) -> str:
+def _stored_id(tax_id: str, key: bytes) -> str:
     # An entity's shape with a wrong check digit is masked like a person but keeps its id, so that
     # silver rejects it. As a pseudonym it would pass for a sole trader, unnoticed.
-    if _ENTITY.fullmatch(tax_id):
-        return tax_id
-    return "X" + hmac.digest(key, tax_id.encode(), "sha256").hex()[:20].upper()
+    return tax_id if ENTITY.fullmatch(tax_id) else pseudonym(tax_id, key)
 
 
-def _key(site: str, key: bytes) -> str:
+def _site_key(site: str, key: bytes) -> str:
     tax_id = site.partition(_JOINER)[0]
-    if _is_entity(tax_id):
+    if is_entity(tax_id):
         return f"{tax_id}-{hashlib.sha256(site.encode()).hexdigest()[:12]}"
     # Navarra has few enough streets to try them all against a plain hash.
-    return f"{_shown(tax_id, key)}-{hmac.digest(key, site.encode(), 'sha256').hex()[:12]}"
+    return f"{_stored_id(tax_id, key)}-{hmac.digest(key, site.encode(), 'sha256').hex()[:12]}"
 
 
 def _street(name: str) -> str:

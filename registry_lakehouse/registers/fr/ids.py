@@ -7,7 +7,8 @@ from registry_lakehouse.silver.id_parsing import luhn_is_valid
 
 _VAT = re.compile(r"FR([0-9A-HJ-NP-Z]{2})([0-9]{9})")
 _DIGITS = re.compile(r"[0-9]{1,14}")
-_LA_POSTE = "356000000"
+# La Poste has more sites than Luhn has numbers, so their digits may sum to a multiple of five.
+LA_POSTE = "356000000"
 
 
 def parse(compact: str, _: KeySource) -> TypedId | None:
@@ -26,7 +27,6 @@ def _owner(siren: str) -> TypedId | None:
 
 
 def _site(siret: str) -> TypedId | None:
-    # La Poste has more sites than Luhn has numbers.
-    is_post_office = siret.startswith(_LA_POSTE) and sum(map(int, siret)) % 5 == 0
+    is_post_office = siret.startswith(LA_POSTE) and sum(map(int, siret)) % 5 == 0
     is_valid = luhn_is_valid(siret[:9]) and (luhn_is_valid(siret) or is_post_office)
     return TypedId("business_id", siret) if is_valid else None

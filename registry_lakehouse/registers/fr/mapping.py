@@ -7,13 +7,14 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.countries import SideFile
+from registry_lakehouse.registers.fr import ids
+from registry_lakehouse.registers.fr.opt_outs import PLACEHOLDER
 from registry_lakehouse.silver import checksums
 from registry_lakehouse.silver.canonical import canonical
 from registry_lakehouse.silver.codes import first_match, headcount, lookup
 from registry_lakehouse.silver.text import code, is_true, text, without
 
 _NO_DATE = dt.date(1900, 1, 1)
-_WITHHELD = "[ND]"
 _LAMBERT_93 = 2154
 _STREET_PARTS = ("numeroVoie", "indiceRepetition", "typeVoie", "libelleVoie", "complementAdresse")
 
@@ -46,7 +47,7 @@ def to_canonical(
         _with_owners(sites, fr_legal_units),
         contract,
         business_id=F.col("id"),
-        id_is_valid=checksums.siret(F.col("id")),
+        id_is_valid=is_siret(F.col("id")),
         legal_entity_id=F.substring("id", 1, 9),
         # After a move, both sites can carry the flag.
         is_head_office=F.coalesce(
@@ -86,8 +87,16 @@ def to_canonical(
     )
 
 
+def is_siret(value: Column) -> Column:
+    total = checksums.weighted_sum(checksums.digits(value, 14), [1] * 14)
+    is_post_office = F.when(value.startswith(ids.LA_POSTE), total % 5 == 0)
+    is_site = checksums.passes_luhn(value) | is_post_office
+    is_valid = checksums.passes_luhn(F.substring(value, 1, 9)) & is_site
+    return checksums.valid_if(is_valid, value, "[0-9]{14}")
+
+
 def _field(name: str) -> Column:
-    return without(code(f"{name}Etablissement"), _WITHHELD)
+    return without(code(f"{name}Etablissement"), PLACEHOLDER)
 
 
 def _scheme(contract: Contract, follows: Column) -> Column:
@@ -130,7 +139,7 @@ def _with_owners(sites: DataFrame, legal_units: SideFile | None) -> DataFrame:
     codes = legal_units.contract.codes
     owners = legal_units.rows.select(
         F.col("siren").try_cast("bigint").alias("owner"),
-        without(text(name), _WITHHELD).alias("owner_name"),
+        without(text(name), PLACEHOLDER).alias("owner_name"),
         category.alias("owner_category"),
         lookup(codes["legal_form"], category).alias("owner_form"),
         lookup(codes["status"], code("etatAdministratifUniteLegale")).alias("owner_status"),

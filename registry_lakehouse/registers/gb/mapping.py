@@ -76,7 +76,9 @@ def to_canonical(rows: DataFrame, contract: Contract) -> DataFrame:
         address_line=text(
             joined(", ", code("RegAddress_POBox"), code("RegAddress_AddressLine1"), "AddressLine2")
         ),
-        locality=F.when(~ends_in_care_of("RegAddress_AddressLine1"), F.col("AddressLine2")),
+        locality=F.when(
+            ~ends_in_care_of("RegAddress_AddressLine1", contract), F.col("AddressLine2")
+        ),
         postal_code=F.when(is_foreign, postcode).otherwise(_standard_postcode(postcode)),
         gives_postal_code=postcode.isNotNull(),
         city=F.col("PostTown"),

@@ -6,6 +6,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import Contract
+from registry_lakehouse.registers.no import ids
 from registry_lakehouse.silver import checksums
 from registry_lakehouse.silver.canonical import canonical
 from registry_lakehouse.silver.codes import first_match, lookup
@@ -98,7 +99,7 @@ def _common_fields(contract: Contract) -> dict[str, Column]:
     )
     return {
         "business_id": F.col("id"),
-        "id_is_valid": checksums.norwegian_organisation_number(F.col("id")),
+        "id_is_valid": is_organisation_number(F.col("id")),
         "company_name": text("navn"),
         "status": lookup(contract.codes["status"], F.col("state")),
         "status_raw": F.col("state"),
@@ -155,3 +156,8 @@ def _street() -> Column:
 def _previous_names() -> Column:
     history = F.from_json("historiskeNavn", "array<struct<navn:string>>")
     return code(F.array_join(F.transform(history, lambda former: former["navn"]), "\n"))
+
+
+def is_organisation_number(value: Column) -> Column:
+    total = checksums.weighted_sum(checksums.digits(value, 9), ids.WEIGHTS)
+    return checksums.valid_if(total % 11 == 0, value, "[0-9]{9}")

@@ -1,0 +1,35 @@
+"""The resolver for data.gouv.fr, whose listing gives each file's checksum."""
+
+from pydantic import BaseModel, Field
+
+from registry_lakehouse.contracts import CatalogueResolver
+from registry_lakehouse.ingest.http_client import Web
+from registry_lakehouse.ingest.resolvers import (
+    Offer,
+    Resource,
+    choose_resource,
+    date_in,
+    read_listing,
+)
+
+
+class _Checksum(BaseModel):
+    type: str | None = None
+    value: str | None = None
+
+
+class _File(Resource):
+    name: str | None = Field(default=None, validation_alias="title")
+    checksum: _Checksum | None = None
+
+
+class _Dataset(BaseModel):
+    resources: list[_File]
+
+
+def resolve(resolver: CatalogueResolver, web: Web) -> list[Offer]:
+    file = choose_resource(resolver, read_listing(_Dataset, resolver, web).resources)
+    given = file.checksum or _Checksum()
+    is_usable = given.value and given.type in ("md5", "sha1", "sha256", "sha512")
+    checksum = f"{given.type}:{given.value}".lower() if is_usable else None
+    return [Offer((str(file.url),), date_in(file.last_modified), checksum)]
