@@ -71,6 +71,8 @@ class SourceRules:
     id_parts: tuple[str, str] | None = None
     # Where bronze derives the id, the published column that its owner's comes from.
     id_derived_from: str | None = None
+    # What Excel saves its text in, other than Windows-1252.
+    code_pages: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from functools import cache
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 Change = Callable[[pa.Array], pa.Array]
 
@@ -42,6 +44,11 @@ def for_distinct(
     encoded = column.dictionary_encode()
     results = pa.array([function(value) for value in encoded.dictionary.to_pylist()], kind)
     return results.take(encoded.indices)
+
+
+def text_bytes(values: pa.Array) -> NDArray[np.uint8]:
+    """The bytes of all values, which are many times quicker to search than each value."""
+    return np.frombuffer(values.buffers()[2] or b"", np.uint8)
 
 
 @cache

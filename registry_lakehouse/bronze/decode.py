@@ -18,20 +18,18 @@ from registry_lakehouse.bronze.columns import (
 )
 from registry_lakehouse.bronze.drift import Drift
 from registry_lakehouse.bronze.files import data_files
+from registry_lakehouse.bronze.lines import line_blocks
 from registry_lakehouse.bronze.parts import Part, PartWriter
+from registry_lakehouse.bronze.prefetch import prefetch
 from registry_lakehouse.bronze.privacy import masked
 from registry_lakehouse.bronze.read_csv import read_csv
 from registry_lakehouse.bronze.read_json import JsonReader
 from registry_lakehouse.bronze.read_parquet import read_parquet
 from registry_lakehouse.bronze.resaved import Resaved
 from registry_lakehouse.bronze.shifted import emptied, shifted_rows
-from registry_lakehouse.bronze.text import line_blocks
 from registry_lakehouse.contracts import Contract, Contracts
 from registry_lakehouse.errors import RefusedError
-from registry_lakehouse.ingest.prefetch import ahead
 from registry_lakehouse.ingest.snapshots import Snapshot
-
-__all__ = ["Decoded", "Part", "write_parts"]
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ def write_parts(
         PartWriter(folder) as writer,
         closing(_batches(snapshot, drift)) as batches,
         # The next batch is read while this one is written.
-        closing(ahead(batches)) as read,
+        closing(prefetch(batches)) as read,
     ):
         for file, batch, added in read:
             if len(batch.rows):
@@ -98,8 +96,8 @@ def _files(snapshot: Snapshot, drift: Drift) -> Generator[tuple[str, Iterator[Ba
             continue
         for file, chunks in data_files(path, stored):
             # The next chunk is unpacked while this one is parsed.
-            with closing(ahead(chunks)) as unpacked:
-                blocks = line_blocks(unpacked, file, drift.notes, drift.contract.country)
+            with closing(prefetch(chunks)) as unpacked:
+                blocks = line_blocks(unpacked, drift.contract, file, drift.notes)
                 yield file, json.read(blocks, file) if json else read_csv(blocks, file, drift)
     if json:
         json.check_required(f"The snapshot of {snapshot.date}")

@@ -6,7 +6,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from registry_lakehouse.errors import RefusedError
-from registry_lakehouse.ingest.limits import ANY_RATIO_BYTES, EXPANSION_RATIO
 from registry_lakehouse.ingest.limits import RECORD_BYTES as RECORD_BYTES
 
 FIELD_BYTES = 256 * 1024
@@ -58,11 +57,4 @@ def check_batch_size(size: int, file: str) -> None:
         raise RefusedError(
             f"{file} expands past the limit of {BATCH_BYTES:,} bytes in one batch of rows. "
             f"{_NEXT_STEP}"
-        )
-
-
-def check_expansion(expanded: int, packed: int, file: str) -> None:
-    if expanded > max(ANY_RATIO_BYTES, EXPANSION_RATIO * packed):
-        raise RefusedError(
-            f"{file} expands past the limit of {EXPANSION_RATIO} times its size. {_NEXT_STEP}"
         )

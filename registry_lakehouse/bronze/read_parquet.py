@@ -15,6 +15,8 @@ from registry_lakehouse.bronze.batch import Batch
 from registry_lakehouse.bronze.drift import Drift
 from registry_lakehouse.bronze.parts import ROW_GROUP_ROWS
 from registry_lakehouse.errors import RefusedError
+from registry_lakehouse.ingest.archives import check_expansion
+from registry_lakehouse.ingest.formats import naming_file
 from registry_lakehouse.ingest.snapshots import StoredFile
 
 # Below this many bytes a row, a column repeats itself enough to stay a dictionary throughout.
@@ -27,7 +29,7 @@ _BOOLEANS = pa.array(["false", "true"])
 
 def read_parquet(path: UPath, stored: StoredFile, drift: Drift) -> Iterator[Batch]:
     file = stored.path
-    with path.open("rb") as raw:
+    with path.open("rb") as raw, naming_file(file):
         try:
             metadata = pq.read_metadata(raw)
             schema = metadata.schema.to_arrow_schema()
@@ -41,7 +43,7 @@ def read_parquet(path: UPath, stored: StoredFile, drift: Drift) -> Iterator[Batc
             # Empty values take no room at all in Parquet, and a separator each in text.
             least = metadata.num_rows * metadata.num_columns
             declared = sum(group.total_byte_size for group in groups)
-            limits.check_expansion(max(declared, least), stored.size, file)
+            check_expansion(max(declared, least), stored.size)
             parquet = pq.ParquetFile(
                 raw,
                 metadata=metadata,
@@ -59,7 +61,7 @@ def read_parquet(path: UPath, stored: StoredFile, drift: Drift) -> Iterator[Batc
                 size = _text_size(batch)
                 expanded += size
                 limits.check_batch_size(size, file)
-                limits.check_expansion(expanded, stored.size, file)
+                check_expansion(expanded, stored.size)
                 rows = pa.table(_texts(batch), names=names)
                 limits.check_field_lengths(rows, file)
                 yield Batch(rows)

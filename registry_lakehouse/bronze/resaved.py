@@ -77,7 +77,7 @@ class Resaved:
         rows = self._with_iso_dates(self._without_na(rows, corrupt))
         for name in rows.column_names:
             if name not in self._widths and name not in self._dates:
-                rows = self._changed(rows, name, repairs.ungarbled, "garbled letters")
+                rows = self._changed(rows, name, repairs.without_mojibake, "garbled letters")
             if name in self._numbers or name in self._widths:
                 write_out = partial(repairs.written_out, rare_share=_PATTERN_SHARE)
                 rows = self._changed(rows, name, write_out, "numbers in scientific notation")
@@ -85,10 +85,10 @@ class Resaved:
                 rows = self._changed(rows, name, repairs.with_decimal_point, "decimal commas")
                 rows = self._changed(rows, name, repairs.without_float_ending)
             if name in self._widths:
-                pad = partial(repairs.padded, width=self._widths[name])
+                pad = partial(repairs.with_leading_zeros, width=self._widths[name])
                 rows = self._changed(rows, name, pad, "codes written as numbers")
             if name in self._dotted:
-                rows = self._changed(rows, name, repairs.dotted_code, "codes written as numbers")
+                rows = self._changed(rows, name, repairs.as_dotted_code, "codes written as numbers")
             if name in self._faults:
                 self._tally(name, _sample(rows, name))
         self._refuse_faults(least_values=_ENOUGH_TO_JUDGE)
@@ -142,7 +142,7 @@ class Resaved:
             changes[_YEAR_LAST] = r"\3-0\2-0\1"
         for pattern, replacement in changes.items():
             for name in names:
-                change = partial(repairs.iso_dates, pattern=pattern, replacement=replacement)
+                change = partial(repairs.as_iso_dates, pattern=pattern, replacement=replacement)
                 rows = self._changed(rows, name, change, "dates in another form")
         return rows
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from registry_lakehouse.bronze.arrays import column_of, for_distinct
+from registry_lakehouse.bronze.arrays import column_of, for_distinct, text_bytes
 from registry_lakehouse.bronze.columns import column_name
 from registry_lakehouse.bronze.privacy import is_person_value, nulled
 from registry_lakehouse.contracts import Contract
@@ -50,8 +50,7 @@ def emptied(rows: pa.Table, places: list[int], contract: Contract) -> pa.Table:
 
 def _with_words(column: pa.Array) -> list[int]:
     values = column.dictionary if pa.types.is_dictionary(column.type) else column
-    # Such columns seldom hold a letter, which their bytes show far faster than a pattern.
-    if np.frombuffer(values.buffers()[2] or b"", np.uint8).max(initial=0) < ord("A"):
+    if text_bytes(values).max(initial=0) < ord("A"):
         return []
     found = pc.match_substring_regex(values, _WORDS)
     return _places(found if values is column else found.take(column.indices))

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import hashlib
+import io
 import re
 import shutil
 import threading
@@ -10,12 +11,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from upath import UPath
 
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.errors import RefusedError
-from registry_lakehouse.ingest import formats, storage, validation
+from registry_lakehouse.ingest import archives, formats, storage, validation
 from registry_lakehouse.ingest.limits import MIB
 from registry_lakehouse.ingest.real_data import check_kind
 from registry_lakehouse.ingest.snapshots import (
@@ -154,7 +156,7 @@ class Intake:
         folder = _combined_hash(arrivals)[:12]
         staged = {}
         for arrival in sorted(arrivals, key=lambda arrival: arrival.file.name):
-            with formats.refusing(arrival.file.name):
+            with formats.naming_file(arrival.file.name):
                 paths = self._prepare(arrival, on_read)
             kept_as = "gzip" if self._is_converted(arrival) else arrival.file.format
             for path in paths:
@@ -204,7 +206,7 @@ class Intake:
 
     def _prepare(self, arrival: Arrival, on_read: Callable[[int], None]) -> list[UPath]:
         with storage.read(arrival.path) as file:
-            streams = formats.contents(file, arrival.file.size, self.contract, on_read)
+            streams = _data_streams(file, arrival.file.size, self.contract, on_read)
             if self._is_converted(arrival):
                 # Its libraries take longer to import than most files take to land.
                 from registry_lakehouse.ingest import json_arrays
@@ -213,12 +215,13 @@ class Intake:
                 prefix = "" if self.contract.file.count == "one" else f"{arrival.file.name}-"
                 layout = self.contract.layout
                 kept = layout.columns if layout.added_columns == "drop" else ()
-                return json_arrays.write_parts(streams, self.staging, prefix, dropped, kept)
+                blocks = json_arrays.ndjson_blocks(streams, dropped, kept)
+                return json_arrays.write_parts(blocks, self.staging, prefix)
             if arrival.file.format == "parquet":
                 formats.check_parquet(file, arrival.file.size, self.contract)
             else:
-                for stream in streams:
-                    formats.drain(stream)
+                for _ in streams:
+                    pass
             target = self.files / arrival.file.name
             if arrival.path != target:
                 file.seek(0)
@@ -230,6 +233,26 @@ class Intake:
         with storage.create(self.staging / name) as file:
             file.write(manifest.model_dump_json(indent=2, exclude_none=True).encode())
         return self.staging / name
+
+
+def _data_streams(
+    file: IO[bytes], size: int, contract: Contract, on_read: Callable[[int], None]
+) -> Iterator[IO[bytes]]:
+    """Yield the streams that hold records, and read every stream to its end to check its CRC."""
+    problems = []
+    for member, raw in archives.unpack(file, size, on_read):
+        stream = io.BufferedReader(raw, MIB)
+        if not archives.is_packaging(member):
+            problems.append(formats.content_problem(stream.peek(formats.HEAD_BYTES), contract))
+            if problems[-1] is None:
+                yield stream
+            elif not member:
+                break
+        while stream.read(MIB):
+            pass
+    if None not in problems:
+        empty = "holds no data. Get it from the publisher again."
+        raise formats.UnfitError(problems[0] if problems else empty)
 
 
 def _combined_hash(arrivals: Sequence[Arrival]) -> str:

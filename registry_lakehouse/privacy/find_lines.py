@@ -15,8 +15,8 @@ from registry_lakehouse.bronze.columns import column_name
 from registry_lakehouse.bronze.drift import Drift, known_names, name_key
 from registry_lakehouse.bronze.grammar import Grammar
 from registry_lakehouse.bronze.header import find_shape
+from registry_lakehouse.bronze.lines import line_blocks
 from registry_lakehouse.bronze.read_csv import CsvReader
-from registry_lakehouse.bronze.text import line_blocks
 from registry_lakehouse.contracts import Contract, Contracts
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.privacy.erased_ids import as_mask
@@ -57,7 +57,7 @@ class _AnyLayout(Drift):
 
 def _in_csv(chunks: Iterator[bytes], records: Records) -> Iterator[range]:
     contract = records.contract
-    blocks = line_blocks(chunks, "", [], contract.country)
+    blocks = line_blocks(chunks, contract, "", [])
     start = next(blocks, b"")
     shape = find_shape(start, "", _AnyLayout(contract, Contracts({contract.source: contract}), []))
     blank = re.compile(Grammar(shape, contract.identifier).blank.encode())

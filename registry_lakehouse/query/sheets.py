@@ -8,15 +8,13 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
-
+from registry_lakehouse.bronze.encoding import detect_encoding
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.query.workbooks import Cells, read_sheet
 
 log = logging.getLogger(__name__)
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 50
 # Rows times columns, empty cells included. A real list's file grows with its cells.
@@ -41,15 +39,24 @@ def read_cells(path: Path, sheet: str | None) -> tuple[list[Cells], bool]:
             return _workbook_rows(content, path, sheet, most_cells), False
         except MemoryError:
             raise too_large from None
-    match = charset_normalizer.from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
-    if match is None or "\0" in str(match):
-        raise LakehouseError(f"{path} is neither a workbook nor readable text. {_ADVICE}")
-    rows = _csv_rows(str(match), path)
+    rows = _csv_rows(_decode(content, path), path)
     if len(rows) * max(map(len, rows), default=0) > most_cells:
         raise too_large
     return rows, True
+
+
+def _decode(content: bytes, path: Path) -> str:
+    encoding = detect_encoding(content)
+    if encoding is None or "\0" in (text := content.decode(encoding, "replace")):
+        raise LakehouseError(f"{path} is neither a workbook nor readable text. {_ADVICE}")
+    if (damage := text.find("\ufffd")) >= 0:
+        line = len(text[: damage + 1].splitlines())
+        log.warning(
+            "%s has bytes that are not %s, first on line %d. %s", path, encoding, line, _ADVICE
+        )
+    elif encoding == "cp1252":
+        log.info("Reading %s as cp1252. If letters come out wrong, save it as UTF-8.", path)
+    return text
 
 
 def _workbook_rows(content: bytes, path: Path, sheet: str | None, most_cells: int) -> list[Cells]:

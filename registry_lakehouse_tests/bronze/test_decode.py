@@ -10,6 +10,7 @@ from upath import UPath
 from registry_lakehouse.bronze import files, limits, parts
 from registry_lakehouse.bronze.columns import data_columns
 from registry_lakehouse.errors import RefusedError
+from registry_lakehouse.ingest import limits as ingest_limits
 from registry_lakehouse_tests.bronze.decoding import as_csv, as_parquet, as_zip, decode, fixture_of
 
 GB, FR, NO = "gb_companies", "fr_establishments", "no_entities"
@@ -42,8 +43,8 @@ def repeating(value, rows):
 
 
 def test_parquet_of_nothing_but_empty_values_counts_as_the_text_that_it_stands_for(monkeypatch):
-    monkeypatch.setattr(limits, "ANY_RATIO_BYTES", 0)
-    monkeypatch.setattr(limits, "EXPANSION_RATIO", 20)
+    monkeypatch.setattr(ingest_limits, "ANY_RATIO_BYTES", 0)
+    monkeypatch.setattr(ingest_limits, "EXPANSION_RATIO", 20)
     with pytest.raises(RefusedError, match="20 times its size"):
         decode(FR, {"a.parquet": repeating(None, 20_000)})
 
@@ -205,7 +206,12 @@ def test_a_required_json_key_that_was_renamed_is_drift():
         (FR, "a.parquet", lambda: as_parquet(FR, nic=[1])[:-9], "not readable Parquet"),
         (GB, "a.zip", lambda: as_zip({"a.csv": "\n" * 65 * 2**20}), "500 times its size"),
         (GB, "a.zip", lambda: as_zip({"readme.txt": "Hello"}), "holds no .csv"),
-        (GB, "a.gz", lambda: gzip.compress(companies(1).encode())[:-9], "cannot be unpacked"),
+        (
+            GB,
+            "a.gz",
+            lambda: gzip.compress(companies(1).encode())[:-9],
+            "cut-off or corrupt archive",
+        ),
     ],
 )
 def test_an_oversized_or_damaged_file_is_refused_with_the_cause(source, name, make, cause):

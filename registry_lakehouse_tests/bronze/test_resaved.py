@@ -4,7 +4,6 @@ import unicodedata
 
 import pytest
 
-from registry_lakehouse.bronze import files
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse_tests.bronze.decoding import as_csv, columns_of, decode
 
@@ -89,39 +88,11 @@ def test_a_value_in_a_nameless_column_shows_a_shifted_record():
     assert result.counts == (1, 1, 0)
 
 
-@pytest.mark.parametrize("byte", [b"\xc9", b"\x81"])
-def test_one_damaged_byte_does_not_garble_a_utf8_file(byte):
-    result = decode(FR, CLEAN.encode().replace(b"CAF", b"CA" + byte, 1))
-    assert result["enseigne1Etablissement"][1] == "CAFÉ; L’ŒUF"
-
-
-def test_a_file_that_turns_into_utf8_keeps_its_letters(monkeypatch):
-    start = CLEAN.encode("cp1252")
-    monkeypatch.setattr(files, "CHUNK_BYTES", len(start))
-    assert decode(FR, start + LINES[0].encode())["enseigne1Etablissement"] == ["CAFÉ; L’ŒUF"] * 3
-
-
-@pytest.mark.parametrize("encoding", ["cp1252", "cp1257"])
-def test_estonian_letters_survive_either_windows_code_page(encoding):
-    row = {"nimi": "Šokolaad ja Garaaž OÜ", "ettevotja_oiguslik_vorm": "Osaühing"}
-    assert decode(EE, as_csv(EE, row).encode(encoding))["nimi"] == [row["nimi"]]
-
-
-def test_one_damaged_byte_does_not_make_estonian_utf8_baltic():
-    rows = [{"nimi": name, "ettevotja_oiguslik_vorm": "Osaühing"} for name in ("A?", "Õun OÜ")]
-    assert decode(EE, as_csv(EE, *rows).encode().replace(b"?", b"\xde"))["nimi"][1] == "Õun OÜ"
-
-
 def test_the_round_ids_that_r_writes_with_an_exponent_are_exact():
     others = [str(number) for number in range(1, 20)]
     rows = ({"company_num": n} for n in ["1e+05", "3e+05", "1.23e+05", "2E+05", *others])
     found = decode("ie_companies", as_csv("ie_companies", *rows))["company_num"]
     assert found == ["100000", "300000", "1.23e+05", "2E+05", *others]
-
-
-def test_bytes_that_are_no_text_are_refused():
-    with pytest.raises(RefusedError, match="is not text in UTF-8, UTF-16 or Windows-1252"):
-        decode(FR, bytes(range(256)))
 
 
 def test_a_few_rounded_ids_do_not_block_the_file_but_are_named():

@@ -149,7 +149,10 @@ UNFIT = [
     (NO, b"[" + b" " * 63_000 + b'{"n": ' + b"7" * 5000 + b"}]", "1,000 digits"),
     (NO, b"[" * 33 + b"]" * 33, "32 levels"),
     (NO, b"[" + (b'{"]}": ' + b" " * 9000) * 40, "32 levels"),
+    (NO, b"[" + (b'["]],]]",' + b" " * 9000) * 40, "32 levels"),
     (NO, b"[" * 5000, "32 levels"),
+    (NO, b'[{"navn": "' + b"a" * 2**20 + b'"}]', "longer than the limit of 1,048,576 bytes"),
+    (NO, ARRAY + b' "Firma', "cut-off or malformed"),
     (NO, b"[[" + b"[]," * 400_000, "longer than the limit of 1,048,576 bytes"),
     (NO, ARRAY[:-1] + b",]", "cut-off or malformed"),
     (NO, b'[{"a": 1},, {"a": 2}]', "cut-off or malformed"),
@@ -307,17 +310,19 @@ def test_json_keeps_its_values_and_loses_its_contacts(settings, put, pack):
     array = """[
       {"navn": "Ås \\"telefon\\": AS", "telefon": "1", "andel": 12345678901234567.123456789},
       {"eiere": [{"mobil": "2", "navn": "B\\nC", "aktiv": true}]},
-      {"aksjer": 123456789012345678901234567890, "tom": null, "halv": "\\ud83d \\ud83d\\udc1f"}
+      {"aksjer": 123456789012345678901234567890, "tom": null, "halv": "\\ud83d \\ud83d\\udc1f"},
+      {"halv": "\\udc1f \\ud83d\\u00c5 \\\\ud83d"}
     ]"""
     assert records(put(settings, NO, pack(BOM_UTF8 + array.encode())).snapshot) == [
         {"navn": 'Ås "telefon": AS', "andel": Decimal("12345678901234567.123456789")},
         {"eiere": [{"navn": "B\nC", "aktiv": True}]},
         {"aksjer": 123456789012345678901234567890, "tom": None, "halv": "? 🐟"},
+        {"halv": "? ?Å \\ud83d"},
     ]
 
 
 def test_a_long_array_is_split_in_order_and_never_held_whole(settings, put, monkeypatch):
-    monkeypatch.setattr(json_arrays, "BLOCKS_A_PART", 20)
+    monkeypatch.setattr(json_arrays, "BLOCKS_A_PART", 80)
     rows = [{"n": n, "navn": "a" * 4000} for n in range(5000)]
     array = json.dumps(rows).encode()
     tracemalloc.start()

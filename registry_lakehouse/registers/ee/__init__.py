@@ -1,6 +1,6 @@
 """Estonia."""
 
-from registry_lakehouse.countries import Country
+from registry_lakehouse.countries import Country, SourceRules
 from registry_lakehouse.registers.ee import addresses, ids
 
 COUNTRY = Country(
@@ -8,6 +8,7 @@ COUNTRY = Country(
     synthetic=f"{__name__}.synthetic",
     geocoder=f"{__name__}.geocoder",
     parse_id=ids.parse,
+    sources={"ee_companies": SourceRules(code_pages=("cp1257",))},
     legal_forms=(
         *("as", "ou", "osauhing", "aktsiaselts", "mtu", "mittetulundusuhing", "sihtasutus"),
         *("tu", "taisuhing", "uu", "usaldusuhing", "tulundusuhistu", "ku", "korteriuhistu"),

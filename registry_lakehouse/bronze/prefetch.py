@@ -7,9 +7,9 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-def ahead(items: Iterator[Item]) -> Generator[Item]:
+def prefetch(items: Iterator[Item]) -> Generator[Item]:
     """Each item, while a thread makes the next. Closing waits for that thread."""
-    with ThreadPoolExecutor(1, "read-ahead") as reader:
+    with ThreadPoolExecutor(1, "read-prefetch") as reader:
         coming = reader.submit(lambda: next(items, None))
         while (item := coming.result()) is not None:
             coming = reader.submit(lambda: next(items, None))

@@ -1,32 +1,31 @@
-"""Chunks of bytes as blocks of whole UTF-8 lines."""
+"""Cut a text file into blocks of whole UTF-8 lines."""
 
 import codecs
 import re
 from collections.abc import Iterator
 from itertools import chain
 
-import chardet
 import numpy as np
 
 from registry_lakehouse.bronze import limits
+from registry_lakehouse.bronze.encoding import detect_encoding
+from registry_lakehouse.contracts import Contract
+from registry_lakehouse.countries import source_rules
 from registry_lakehouse.errors import RefusedError
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-# Excel in Estonia saves š and ž where Windows-1252 has Icelandic letters.
-_BALTIC_LETTERS = re.compile(b"[%b]" % "šžŠŽ".encode("cp1257"))
 # A row takes memory for every column however short its line is.
 _BLOCK_LINES = 100_000
 
 
 def line_blocks(
-    chunks: Iterator[bytes], file: str, notes: list[str], country: str | None = None
+    chunks: Iterator[bytes], contract: Contract, file: str, notes: list[str]
 ) -> Iterator[bytes]:
-    """Blocks that end in a line feed. Stray bytes in UTF-8 are left for the reader to set aside."""
+    """Yield blocks that end in a line feed, with any invalid bytes left in for the reader."""
     rest = b""
-    for chunk in _with_line_feeds(_as_utf8(chunks, file, notes, country)):
+    for chunk in _with_line_feeds(_as_utf8(chunks, contract, file, notes)):
         end = chunk.rfind(b"\n") + 1
         if end:
-            yield from _bounded(b"".join((rest, memoryview(chunk)[:end])))
+            yield from _split_long_block(b"".join((rest, memoryview(chunk)[:end])))
             rest = b""
         rest += chunk[end:]
         limits.check_record_length(len(rest), file)
@@ -35,16 +34,11 @@ def line_blocks(
 
 
 def _as_utf8(
-    chunks: Iterator[bytes], file: str, notes: list[str], country: str | None
+    chunks: Iterator[bytes], contract: Contract, file: str, notes: list[str]
 ) -> Iterator[bytes]:
     first = next(chunks, b"")
-    encoding = chardet.detect(
-        first,
-        max_bytes=len(first) + 1,
-        include_encodings=_ENCODINGS,
-        no_match_encoding="utf-8",
-        compat_names=False,
-    )["encoding"]
+    chunks = chain([first], chunks)
+    encoding = detect_encoding(first, source_rules(contract).code_pages)
     refusal = RefusedError(
         f"{file} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or land the "
         "publisher's original file."
@@ -52,18 +46,12 @@ def _as_utf8(
     if encoding is None:
         raise refusal
     if encoding in ("ascii", "utf-8"):
-        yield from chain([first], chunks)
+        yield from chunks
         return
-    if encoding == "cp1252":
-        # UTF-8 with a damaged byte ends up here too, and is put right only from Windows-1252.
-        is_baltic = country == "EE" and _BALTIC_LETTERS.search(first) and "ü".encode() not in first
-        page = 1257 if is_baltic else 1252
-        encoding = f"cp{page}"
-        notes.append(
-            f"{file} was read as Windows-{page}. If letters came out wrong, save it as UTF-8."
-        )
+    if not encoding.startswith("utf"):
+        notes.append(f"{file} was read as {encoding}. If letters came out wrong, save it as UTF-8.")
     try:
-        for text in codecs.iterdecode(chain([first], chunks), encoding, "surrogateescape"):
+        for text in codecs.iterdecode(chunks, encoding, "surrogateescape"):
             yield text.encode(errors="surrogateescape")
     except UnicodeError:
         raise refusal from None
@@ -77,7 +65,7 @@ def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
         yield chunk.replace(b"\r", b"\n") if uses_returns else chunk
 
 
-def _bounded(block: bytes) -> Iterator[bytes]:
+def _split_long_block(block: bytes) -> Iterator[bytes]:
     is_end = np.frombuffer(block, np.uint8) == ord("\n")
     start = 0
     if np.count_nonzero(is_end) > _BLOCK_LINES:
