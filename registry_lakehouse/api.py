@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import pyarrow as pa
-from pydantic import ValidationError
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.query import changes, check, export, saving, search, show
@@ -18,7 +17,7 @@ from registry_lakehouse.query.id_lists import IdSource, read_id_list
 from registry_lakehouse.query.links import Link
 from registry_lakehouse.query.reader import Reader
 from registry_lakehouse.query.show import Company, Event, Timeline
-from registry_lakehouse.settings import Settings, load_settings
+from registry_lakehouse.settings import load_settings
 
 __all__ = ["Company", "Event", "LakehouseError", "Link", "Registry", "Timeline", "save"]
 
@@ -31,7 +30,7 @@ class Registry:
     """
 
     def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
-        self._settings = load_settings() if root is None else _settings_at(os.fspath(root))
+        self._settings = load_settings() if root is None else load_settings(root=os.fspath(root))
 
     def check(
         self,
@@ -125,13 +124,3 @@ def save(rows: pa.Table | pa.RecordBatchReader, path: str | os.PathLike[str]) ->
 
 def _several(values: str | Iterable[str]) -> list[str]:
     return [values] if isinstance(values, str) else list(values)
-
-
-def _settings_at(root: str) -> Settings:
-    try:
-        return Settings(root=root)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise LakehouseError(
-            f"The setting {problem['loc'][0]} is wrong: {problem['msg']}."
-        ) from None

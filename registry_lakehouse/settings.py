@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import (
+    AfterValidator,
     ByteSize,
     Field,
     SecretStr,
@@ -25,6 +26,23 @@ ENV_PREFIX = "REGISTRY_LAKEHOUSE_"
 
 _GEOCODER_SETTING = "^geocode_[a-z0-9_]+_url$"
 _URL_OR_OFF = r"^(off|https?://[^\s\[\]/]+(/\S*)?)$"
+
+
+def _check_cron(schedule: str) -> str:
+    if schedule == "off":
+        return schedule
+    # Here, since it is slow to import and a default needs no check.
+    from croniter import croniter
+
+    fields = schedule.split()
+    # Dagster knows no seconds, no years, and no W for the nearest weekday.
+    is_for_dagster = len(fields) <= 5 and "W" not in "".join(fields[2:3]).upper()
+    if is_for_dagster and croniter.is_valid(schedule, strict=True, day_or=False):
+        return schedule
+    raise ValueError("it must be `off` or five cron fields that can occur, such as `0 6 * * *`")
+
+
+_CronOrOff = Annotated[str, AfterValidator(_check_cron)]
 
 
 class Settings(BaseSettings):
@@ -69,9 +87,8 @@ class Settings(BaseSettings):
         default="system.billing",
         description="The schema with the tables `usage` and `list_prices`, or views of them.",
     )
-    cost_schedule: str = Field(
+    cost_schedule: _CronOrOff = Field(
         default="0 4 * * 1",
-        pattern=r"^(off|(\S+ +){4}\S+)$",
         description="When Dagster appends Databricks' new bills, as cron in UTC, or `off`.",
     )
     memory_limit: ByteSize | None = Field(
@@ -100,9 +117,8 @@ class Settings(BaseSettings):
     fetch_timeout_seconds: float = Field(
         default=120, gt=0, description="How long a publisher may stay silent during a request."
     )
-    fetch_schedule: str = Field(
+    fetch_schedule: _CronOrOff = Field(
         default="0 6 * * *",
-        pattern=r"^(off|(\S+ +){4}\S+)$",
         description="When Dagster looks for releases that are due, as cron in UTC. `off` leaves "
         "fetching to Lambdas or to you.",
     )
@@ -122,9 +138,8 @@ class Settings(BaseSettings):
         le=100_000,
         description="How many addresses a country's run puts in the geocoding queue.",
     )
-    geocode_schedule: str = Field(
+    geocode_schedule: _CronOrOff = Field(
         default="0 1 * * *",
-        pattern=r"^(off|(\S+ +){4}\S+)$",
         description="When Dagster looks up the queued addresses, as cron in UTC. `off` leaves "
         "that to a Lambda or to you. Setting a time chooses every country.",
     )
@@ -176,9 +191,8 @@ class Settings(BaseSettings):
     site_tiles_credit: str | None = Field(
         default=None, description="The credit that the tiles' provider asks for, as plain text."
     )
-    maintain_schedule: str = Field(
+    maintain_schedule: _CronOrOff = Field(
         default="0 3 20 * *",
-        pattern=r"^(off|(\S+ +){4}\S+)$",
         description="When Dagster runs `maintain`, as cron in UTC, or `off`.",
     )
     vacuum_after_hours: int = Field(
@@ -228,7 +242,7 @@ class Settings(BaseSettings):
 
     @model_validator(mode="before")
     @classmethod
-    def _apart_from_production(cls, given: dict[str, Any]) -> dict[str, Any]:
+    def _isolate_branch_deployment(cls, given: dict[str, Any]) -> dict[str, Any]:
         """A Dagster+ branch deployment gets a lake of its own, whatever settings it inherits."""
         if os.environ.get("DAGSTER_CLOUD_IS_BRANCH_DEPLOYMENT") != "1":
             return given
@@ -249,7 +263,7 @@ class Settings(BaseSettings):
 
     @field_validator("alert_webhook", "alert_smtp")
     @classmethod
-    def _address(cls, secret: SecretStr | None, field: ValidationInfo) -> SecretStr | None:
+    def _check_address(cls, secret: SecretStr | None, field: ValidationInfo) -> SecretStr | None:
         scheme = "smtp" if field.field_name == "alert_smtp" else "http"
         if secret is None:
             return None
@@ -262,7 +276,7 @@ class Settings(BaseSettings):
 
     @field_validator("alert_to")
     @classmethod
-    def _with_a_server(cls, recipients: str | None, field: ValidationInfo) -> str | None:
+    def _check_mail_server(cls, recipients: str | None, field: ValidationInfo) -> str | None:
         if "alert_smtp" in field.data and bool(recipients) != bool(field.data["alert_smtp"]):
             raise ValueError(f"e-mail needs both this and {ENV_PREFIX}ALERT_SMTP")
         return recipients
@@ -276,7 +290,7 @@ class Settings(BaseSettings):
 
     @field_validator("root")
     @classmethod
-    def _absolute(cls, root: str) -> str:
+    def _resolve_root(cls, root: str) -> str:
         if root.startswith("s3://"):
             return root.rstrip("/")
         if "://" in root:
@@ -299,12 +313,13 @@ class Settings(BaseSettings):
         return UPath(self.root)
 
 
-def load_settings() -> Settings:
+def load_settings(**overrides: Any) -> Settings:
     try:
-        return Settings()
+        return Settings(**overrides)
     except ValidationError as error:
-        problems = "; ".join(
-            f"{ENV_PREFIX}{'_'.join(map(str, problem['loc'])).upper()}: {problem['msg']}"
-            for problem in error.errors()
-        )
-        raise LakehouseError(f"A setting is wrong. {problems}.") from None
+        problems = []
+        for problem in error.errors():
+            name = "_".join(map(str, problem["loc"]))
+            name = name if name in overrides else f"{ENV_PREFIX}{name.upper()}"
+            problems.append(f"{name}: {problem['msg'].removeprefix('Value error, ')}")
+        raise LakehouseError(f"A setting is wrong. {'; '.join(problems)}.") from None

@@ -1,16 +1,28 @@
 """Progress and messages, which go to standard error."""
 
+from __future__ import annotations
+
 import logging
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 SYNTHETIC_NOTICE = "This lake holds synthetic data: its companies do not exist."
 
+_CONTROL_CHARACTERS = dict.fromkeys([*range(32), *range(127, 160)], " ")
+
+
+def printable(text: str) -> str:
+    """The text with spaces for its control characters, which could steer a terminal."""
+    return text.translate(_CONTROL_CHARACTERS)
+
 
 def tell(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)
 
 
 def fail(message: str) -> NoReturn:
@@ -18,44 +30,64 @@ def fail(message: str) -> NoReturn:
     sys.exit(1)
 
 
-class _ProgressLog(logging.Handler):
-    def __init__(self, show: Callable[[str], None]) -> None:
+class ProgressBar(logging.Handler):
+    """Show the package's log beside a bar, and print its warnings."""
+
+    def __init__(self, display: Progress, title: str) -> None:
         super().__init__()
-        self._show = show
+        self._display = display
+        self._task = display.add_task(printable(title), total=None, step="")
+
+    def start(self, title: str, done: int, total: int) -> None:
+        """Begin the next of several parts. Without a terminal, print a line for it."""
+        title = printable(f"[{done + 1}/{total}] {title}")
+        self._display.update(self._task, description=title, completed=done, total=total, step="")
+        if self._display.disable:
+            tell(title)
+
+    def show_step(self, step: str) -> None:
+        self._display.update(self._task, step=printable(step))
+
+    def show_bytes(self, done: int, total: int | None) -> None:
+        size = f"{done / 1e6:,.1f}" + (f" of {total / 1e6:,.1f}" if total else "")
+        self._display.update(self._task, completed=done, total=total, step=f"{size} MB")
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.levelno >= logging.WARNING:
             tell(f"Note: {record.getMessage()}")
         else:
-            self._show(record.getMessage())
+            self.show_step(record.getMessage())
 
 
 @contextmanager
-def progress(title: str) -> Iterator[Callable[[str], None]]:
-    """A live line on a terminal, and plain lines in a log. The package's own log feeds it."""
-    logger = logging.getLogger("registry_lakehouse")
-    with (_live_line if sys.stderr.isatty() else _plain_lines)(title) as show:
-        handler = _ProgressLog(show)
-        logger.setLevel(logging.INFO)
-        logger.addHandler(handler)
-        try:
-            yield show
-        finally:
-            logger.removeHandler(handler)
-
-
-@contextmanager
-def _plain_lines(title: str) -> Iterator[Callable[[str], None]]:
-    yield lambda message: tell(f"{title}: {message}")
-
-
-@contextmanager
-def _live_line(title: str) -> Iterator[Callable[[str], None]]:
+def progress(title: str) -> Iterator[ProgressBar]:
+    """Show a bar at a terminal while the block runs."""
     from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+    from rich.table import Column
 
-    columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as display:
-        task = display.add_task(title, total=None)
-        yield lambda message: display.update(task, description=f"{title}: {message}")
+    console = Console(stderr=True, soft_wrap=True)
+    rest_of_line = Column(ratio=1, no_wrap=True)
+    display = Progress(
+        TimeElapsedColumn(),
+        BarColumn(bar_width=20),
+        TextColumn(
+            "{task.description}  {task.fields[step]}", markup=False, table_column=rest_of_line
+        ),
+        console=console,
+        expand=True,
+        transient=True,
+        refresh_per_second=4,
+        # Rich moves what it redirects to standard error.
+        redirect_stdout=sys.stdout.isatty(),
+        # FORCE_COLOR makes Rich take a log for a terminal.
+        disable=not (sys.stderr.isatty() and console.is_interactive),
+    )
+    bar, logger = ProgressBar(display, title), logging.getLogger("registry_lakehouse")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(bar)
+    try:
+        with display:
+            yield bar
+    finally:
+        logger.removeHandler(bar)

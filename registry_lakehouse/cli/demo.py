@@ -40,17 +40,18 @@ def command() -> None:
     if landed:
         first = min(snapshot.month for snapshot in landed)
         last_month = (first + dt.timedelta(days=31 * (DEMO_MONTHS - 1))).replace(day=1)
-    with tempfile.TemporaryDirectory() as folder:
-        with progress("demo") as show:
-            show("making synthetic registers")
-            releases = synthetic.generate(
-                Path(folder),
-                scale=DEMO_SCALE,
-                months=DEMO_MONTHS,
-                seed=DEMO_SEED,
-                last_month=last_month,
-            )
-        for release in releases:
-            land_files(settings, release.source, release.files, release.date, allow_smaller=False)
+    with tempfile.TemporaryDirectory() as folder, progress("making synthetic registers") as bar:
+        releases = synthetic.generate(
+            Path(folder),
+            scale=DEMO_SCALE,
+            months=DEMO_MONTHS,
+            seed=DEMO_SEED,
+            last_month=last_month,
+        )
+        sources = dict.fromkeys(release.source for release in releases)
+        for done, source in enumerate(sources):
+            bar.start(f"landing {source}", done, len(sources))
+            for release in (release for release in releases if release.source == source):
+                land_files(settings, source, release.files, release.date)
     catch_up(settings, [])
     print(_WHERE_TO_LOOK.format(root=settings.root, month=releases[-1].date.replace(day=1)))

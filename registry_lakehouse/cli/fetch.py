@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from registry_lakehouse.cli.console import progress, tell
-from registry_lakehouse.cli.land import byte_counter
 from registry_lakehouse.cli.options import AllowSmaller
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.settings import load_settings
@@ -38,13 +37,13 @@ def command(
     failures = {}
     for contract in chosen:
         try:
-            with progress(f"fetching {contract.source}") as show:
+            with progress(f"fetching {contract.source}") as bar:
                 fetched = fetch(
                     settings,
                     contract,
                     url=url,
                     allow_smaller=allow_smaller,
-                    on_progress=byte_counter(show),
+                    on_progress=bar.show_bytes,
                 )
             print(fetched.message, flush=True)
         except LakehouseError as error:

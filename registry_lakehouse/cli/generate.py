@@ -20,8 +20,12 @@ def command(
     """Write synthetic publisher files as DIR/<source>/<date>/."""
     from registry_lakehouse import synthetic
 
-    with progress("generate") as show:
+    with progress("generate") as bar:
         releases = synthetic.generate(
-            folder, scale=scale, months=months, seed=seed, on_file=lambda path: show(str(path))
+            folder,
+            scale=scale,
+            months=months,
+            seed=seed,
+            on_file=lambda path: bar.show_step(str(path)),
         )
     print(f"Wrote {len(releases)} synthetic releases to {folder}.")

@@ -25,12 +25,29 @@ def command(
     allow_smaller: AllowSmaller = False,
 ) -> None:
     """Land local files as one snapshot."""
-    print(land_files(load_settings(), source, files, date.date(), allow_smaller=allow_smaller))
+    settings = load_settings()
+    with progress(f"landing {source}") as bar:
+        outcome = land_files(
+            settings,
+            source,
+            files,
+            date.date(),
+            allow_smaller=allow_smaller,
+            on_progress=bar.show_bytes,
+        )
+    print(outcome)
 
 
 def land_files(
-    settings: Settings, source: str, files: Sequence[Path], date: dt.date, *, allow_smaller: bool
+    settings: Settings,
+    source: str,
+    files: Sequence[Path],
+    date: dt.date,
+    *,
+    allow_smaller: bool = False,
+    on_progress: Callable[[int, int | None], None] | None = None,
 ) -> str:
+    """Land the files, and give the line that says what happened."""
     from registry_lakehouse.contracts import load_contracts
     from registry_lakehouse.ingest import landing
     from registry_lakehouse.lake.identity import stamp_format
@@ -38,16 +55,15 @@ def land_files(
     contract = load_contracts(settings.contracts)[source]
     is_synthetic = _are_synthetic(files)
     stamp_format(settings.root_path)
-    with progress(f"landing {source}") as show:
-        landed = landing.land(
-            settings,
-            contract,
-            files,
-            date,
-            allow_smaller=allow_smaller,
-            synthetic=is_synthetic,
-            on_progress=byte_counter(show),
-        )
+    landed = landing.land(
+        settings,
+        contract,
+        files,
+        date,
+        allow_smaller=allow_smaller,
+        synthetic=is_synthetic,
+        on_progress=on_progress,
+    )
     if not landed.is_new:
         return f"Nothing landed: {source} already has these bytes, as of {landed.snapshot.date}."
     return f"Landed {source} of {date}{' (synthetic)' if is_synthetic else ''}."
@@ -64,12 +80,3 @@ def _are_synthetic(files: Sequence[Path]) -> bool:
             "kind. Give the files of one release."
         )
     return True in kinds
-
-
-def byte_counter(show: Callable[[str], None]) -> Callable[[int, int | None], None]:
-    from registry_lakehouse.throttle import throttled
-
-    def count(done: int, total: int | None) -> None:
-        show(f"{done / total:.0%}" if total else f"{done / 1e6:,.0f} MB")
-
-    return throttled(count)

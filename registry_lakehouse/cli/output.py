@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -12,13 +13,14 @@ from typing import Annotated
 
 import typer
 
-from registry_lakehouse.cli.console import tell
+from registry_lakehouse.cli.console import printable, tell
 
 Row = Sequence[object]
 
 _MOST_TABLE_ROWS = 1_000
-# Register text must not steer the terminal.
-_CONTROL_CHARACTERS = dict.fromkeys([*range(32), *range(127, 160)], " ")
+# Ids and dates are no wider, and are never folded.
+_WIDEST_UNFOLDED = 20
+_GAP = 2
 
 
 class Format(StrEnum):
@@ -36,19 +38,39 @@ def print_rows(columns: Sequence[str], rows: Iterable[Row], output_format: Forma
 
 def _table(columns: Sequence[str], rows: Iterable[Row]) -> None:
     from rich.cells import cell_len
+    from rich.console import Console, Group
+    from rich.rule import Rule
+    from rich.table import Table
+    from rich.text import Text
 
     shown = list(islice(rows, _MOST_TABLE_ROWS + 1))
     if len(shown) > _MOST_TABLE_ROWS:
         shown.pop()
         tell(f"Showing the first {_MOST_TABLE_ROWS:,} rows. --format csv or json gives them all.")
-    lines = [[as_text(v).translate(_CONTROL_CHARACTERS) for v in row] for row in (columns, *shown)]
-    widths = [max(map(cell_len, cells)) for cells in zip(*lines, strict=True)]
-    is_number = [any(_is_number(row[place]) for row in shown) for place in range(len(columns))]
-    lines.insert(1, ["-" * width for width in widths])
-    for line in lines:
-        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
-        cells = zip(line, gaps, is_number, strict=True)
-        print("  ".join(gap + cell if right else cell + gap for cell, gap, right in cells).rstrip())
+    lines = [[printable(as_text(value)) for value in row] for row in (columns, *shown)]
+    widths = [max(1, *map(cell_len, cells)) for cells in zip(*lines, strict=True)]
+    table = Table(box=None, padding=(0, _GAP, 0, 0), pad_edge=False)
+    for place, (name, width) in enumerate(zip(lines[0], widths, strict=True)):
+        table.add_column(
+            Group(Text(name), Rule(characters="-")),
+            justify="right" if any(_is_number(row[place]) for row in shown) else "left",
+            overflow="fold",
+            width=width if width <= _WIDEST_UNFOLDED else None,
+            max_width=width,
+        )
+    for line in lines[1:]:
+        # As `Text`, since Rich reads markup and emoji codes in a string.
+        table.add_row(*map(Text, line))
+    for segments in Console(width=_line_width(widths), height=1).render_lines(table, pad=False):
+        print("".join(segment.text for segment in segments).rstrip())
+
+
+def _line_width(widths: Sequence[int]) -> int:
+    """The terminal's width if folding the long columns makes the table fit, or else the table's."""
+    gaps = _GAP * (len(widths) - 1)
+    narrowest = sum(min(width, _WIDEST_UNFOLDED) for width in widths) + gaps
+    screen = shutil.get_terminal_size().columns if sys.stdout.isatty() else 0
+    return screen if narrowest <= screen else sum(widths) + gaps
 
 
 def _csv(columns: Sequence[str], rows: Iterable[Row]) -> None:

@@ -18,7 +18,7 @@ def command(
 ) -> None:
     """Serve the published site."""
     from registry_lakehouse.lake.identity import check_format
-    from registry_lakehouse.publish.server import site_server
+    from registry_lakehouse.publish.server import http_server, listen, site_app
     from registry_lakehouse.publish.target import Target
 
     settings = load_settings()
@@ -29,10 +29,10 @@ def command(
             f"No site is published at {target.path}. `registry-lakehouse run` publishes what has "
             "landed, and `registry-lakehouse demo` makes a synthetic one."
         )
-    with site_server(target, host, port) as server, suppress(KeyboardInterrupt):
-        address = f"http://{f'[{host}]' if ':' in host else host}:{server.server_port}/"
+    with listen(host, port) as listener, suppress(KeyboardInterrupt):
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         print(address, flush=True)
         tell(f"Serving {target.path}. Stop with Ctrl+C.")
         if browser and sys.stdout.isatty():
             typer.launch(address)
-        server.serve_forever()
+        http_server(site_app(target)).run([listener])

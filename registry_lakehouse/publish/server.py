@@ -1,79 +1,64 @@
-"""Serving a published site from its folder or bucket, for one's own use."""
+"""Serve a published site from its folder or bucket, for one's own use."""
 
-import gzip
 import re
 import socket
-from contextlib import suppress
-from functools import partial
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.publish.target import FRONT, INDEX, RELEASE, Target, headers
 
 # Only what publishing writes. The target may hold other files, or be the lake itself.
 _IN_A_RELEASE = re.compile(rf"{RELEASE.pattern}(/\w[\w.-]*)+", re.ASCII)
-_PLAIN = "text/plain; charset=utf-8", "no-store"
+_NO_STORE = {"Cache-Control": "no-store"}
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def __init__(self, target: Target, *request: Any) -> None:
-        self._target = target
-        # A browser drops its requests when its reader moves on.
-        with suppress(ConnectionError):
-            super().__init__(*request)
-
-    def do_GET(self) -> None:
-        self.wfile.write(self._start_answer())
-
-    def do_HEAD(self) -> None:
-        self._start_answer()
-
-    def log_message(self, *_: Any, **__: Any) -> None:
-        pass
-
-    def _start_answer(self) -> bytes:
-        status, body, (content_type, cache) = self._look_up(self.path.partition("?")[0][1:])
-        self.send_response(status)
-        if "gzip" in self.headers.get("Accept-Encoding", ""):
-            body = gzip.compress(body, compresslevel=6)
-            self.send_header("Content-Encoding", "gzip")
-        self.send_header("Vary", "Accept-Encoding")
-        self.send_header("Content-Type", content_type)
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("Cache-Control", cache)
-        self.send_header("X-Content-Type-Options", "nosniff")
-        self.end_headers()
-        return body
-
-    def _look_up(self, name: str) -> tuple[HTTPStatus, bytes, tuple[str, str]]:
-        name = name or INDEX
+def site_app(target: Target) -> Starlette:
+    def send_file(request: Request) -> Response:
+        name = request.path_params["name"] or INDEX
         try:
-            is_ours = name in FRONT or _IN_A_RELEASE.fullmatch(name)
-            if is_ours and (body := self._target.read(name)) is not None:
-                return HTTPStatus.OK, body, headers(name)
+            body = target.read(name) if name in FRONT or _IN_A_RELEASE.fullmatch(name) else None
         except LakehouseError as error:
-            return HTTPStatus.BAD_GATEWAY, str(error).encode(), _PLAIN
-        return HTTPStatus.NOT_FOUND, b"The site has no such file.", _PLAIN
+            return PlainTextResponse(str(error), HTTPStatus.BAD_GATEWAY, _NO_STORE)
+        if body is None:
+            return PlainTextResponse("The site has no such file.", HTTPStatus.NOT_FOUND, _NO_STORE)
+        content_type, cache = headers(name)
+        return Response(body, headers={"Content-Type": content_type, "Cache-Control": cache})
+
+    compression = Middleware(GZipMiddleware, minimum_size=0, compresslevel=6)
+    return Starlette(routes=[Route("/{name:path}", send_file)], middleware=[compression])
 
 
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 64
-
-
-class _ServerV6(_Server):
-    address_family = socket.AF_INET6
-
-
-def site_server(target: Target, host: str, port: int) -> ThreadingHTTPServer:
+def listen(host: str, port: int) -> socket.socket:
+    """Bind the port here, since uvicorn would only log a failure and exit."""
     try:
-        return (_ServerV6 if ":" in host else _Server)((host, port), partial(_Handler, target))
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
         raise LakehouseError(
-            f"Cannot listen on {host}, port {port}: {error.strerror}. "
-            "Choose another --port or --host."
+            f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
         ) from None
+    # asyncio sets this only on the sockets that it makes itself.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def http_server(app: Starlette) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app,
+        headers=[("X-Content-Type-Options", "nosniff")],
+        log_level="error",
+        lifespan="off",
+        ws="none",
+        # A reader that has stalled must not hold up Ctrl-C.
+        timeout_graceful_shutdown=2,
+    )
+    return uvicorn.Server(config)

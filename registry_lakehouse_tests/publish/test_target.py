@@ -8,7 +8,7 @@ import pytest
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.publish.pages import front_files
-from registry_lakehouse.publish.server import site_server
+from registry_lakehouse.publish.server import http_server, listen, site_app
 from registry_lakehouse.publish.target import Target
 from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.support.command import command
@@ -121,12 +121,15 @@ def test_only_the_tiles_own_host_joins_the_security_policy():
 
 @contextmanager
 def serving(target):
-    with site_server(target, "127.0.0.1", 0) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    server = http_server(site_app(target))
+    with listen("127.0.0.1", 0) as listener:
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
         try:
-            yield server.server_port
+            yield listener.getsockname()[1]
         finally:
-            server.shutdown()
+            server.should_exit = True
+            thread.join()
 
 
 def test_the_server_compresses_and_serves_nothing_but_the_site(target):
@@ -143,10 +146,18 @@ def test_the_server_compresses_and_serves_nothing_but_the_site(target):
         _, body = get(f"/{release}/catalog.json", **{"Accept-Encoding": "gzip"})
         assert gzip.decompress(body) == b"[7]"
         others = ["/private.txt", f"/{release}/../../private.txt", f"/{release}/EE", "/data/"]
+        others += [f"/{release}/%2e%2e/%2e%2e/private.txt", f"/{release}/..%2f..%2fprivate.txt"]
         assert {get(path)[0] for path in others} == {404}
 
+        connection.request("HEAD", f"/{release}/catalog.json")
+        head = connection.getresponse()
+        names = ("Content-Type", "Content-Length", "Vary", "X-Content-Type-Options")
+        sent = [head.headers[name] for name in names]
+        assert sent == ["application/json", "3", "Accept-Encoding", "nosniff"]
+        assert ("immutable" in head.headers["Cache-Control"], head.read()) == (True, b"")
+
         with pytest.raises(LakehouseError, match="another --port"):
-            site_server(target, "127.0.0.1", port)
+            listen("127.0.0.1", port)
 
 
 def test_serve_says_when_nothing_is_published(tmp_path):

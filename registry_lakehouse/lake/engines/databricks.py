@@ -18,7 +18,6 @@ from registry_lakehouse.lake.engines.remote import await_server, check_sees_root
 from registry_lakehouse.lake.identity import table_layout
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.results import small_result
-from registry_lakehouse.lake.sql_names import with_engine_names
 from registry_lakehouse.lake.staging import SCRATCH_PREFIX
 from registry_lakehouse.lake.tables import LAYERS, Table
 from registry_lakehouse.settings import ENV_PREFIX, Settings
@@ -73,6 +72,8 @@ class CatalogLake(Lake):
         )
 
     def resolve_names(self, query: str) -> str:
+        from registry_lakehouse.lake.sql_names import with_engine_names
+
         def engine_name(layer: str, name: str) -> str:
             if layer == "ops":
                 return self._by_path(self.root / layer / name)

@@ -11,7 +11,6 @@ from registry_lakehouse.lake import ddl
 from registry_lakehouse.lake.engines import SPARK_SESSION_CONF
 from registry_lakehouse.lake.identity import table_layout
 from registry_lakehouse.lake.lake import Lake
-from registry_lakehouse.lake.sql_names import with_engine_names
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.settings import Settings
 
@@ -27,6 +26,8 @@ class SparkLake(Lake):
             check_sees_root(self, "It needs Delta Lake, and the root at the same path or on S3.")
 
     def resolve_names(self, query: str) -> str:
+        from registry_lakehouse.lake.sql_names import with_engine_names
+
         paths = {name: self.root.joinpath(*name.split(".")) for name in self.stored_tables()}
         return with_engine_names(query, {name: self._by_path(p) for name, p in paths.items()})
 

@@ -2,7 +2,7 @@ import pytest
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.query.sql import run_sql
-from registry_lakehouse.query.sql_sources import check_sources
+from registry_lakehouse.query.sql_guard import checked_statement
 from registry_lakehouse_tests.support.registers import french_owner, french_site
 
 FILE = "parquet.`/lake/silver/company`"
@@ -41,11 +41,20 @@ FILE = "parquet.`/lake/silver/company`"
         f"(SELECT $$'$$), {FILE} -- '",
         f"-- note\r{FILE}",
         "gold.town WHERE java_method('a', 'b') = ''",
+        "gold.town WHERE IDENTIFIER('java_' || 'method')('a', 'b') = ''",
+        "(SELECT TRANSFORM(a) USING 'cat' FROM gold.town)",
+        "(SELECT 1from `/lake/landing/file.csv`)",
+        f"gold.town WHERE date_format(a, 'y', (SELECT max(city) FROM {FILE})) = ''",
+        f"gold.town |> ORDER BY (SELECT max(city) FROM {FILE}) |> ORDER BY 1",
+        "gold.town LATERAL VIEW read_files('/lake') f",
+        "gold.town, LATERAL silver.explode(a)",
+        "gold.town WHERE",
+        "gold.town WHERE a = 'unclosed",
     ],
 )
 def test_earlier_versions_and_files_are_refused(source):
     with pytest.raises(LakehouseError, match=r"silver\.company by valid_from and valid_to"):
-        check_sources(f"SELECT * FROM {source}")
+        checked_statement(f"SELECT * FROM {source}")
 
 
 @pytest.mark.parametrize(
@@ -67,15 +76,34 @@ def test_earlier_versions_and_files_are_refused(source):
         "SELECT version, changes FROM main.gold.town",
         "SHOW COLUMNS FROM silver.company",
         "DESCRIBE TABLE EXTENDED silver.company",
+        "DESCRIBE DETAIL silver.company",
+        "DESC QUERY SELECT * FROM gold.town",
+        "SHOW TABLES IN `gold` LIKE 'map.*'",
+        "SELECT count(table), 1L, 1.5BD, 1e3, 2.d FROM gold.town UNION ALL (TABLE ops.ledger)",
+        "VALUES (1, 'a')",
+        "SELECT * FROM unnest(array(1)), generate_series(1, 2), LATERAL (SELECT 1)",
     ],
 )
 def test_other_sql_is_let_through(query):
-    assert check_sources(query) is None
+    assert checked_statement(query).bare_text == query.partition(" -- ")[0]
+
+
+@pytest.mark.parametrize("start", ["DESCRIBE", "SHOW COLUMNS FROM", "DESC QUERY SELECT * FROM"])
+@pytest.mark.parametrize("source", [FILE, "'/lake/landing/file.csv'", "read_files('/lake')"])
+def test_a_file_cannot_be_described(start, source):
+    with pytest.raises(LakehouseError, match="reads only the tables"):
+        checked_statement(f"{start} {source}")
+
+
+def test_the_engine_gets_no_comment_that_it_could_end_elsewhere():
+    # Spark continues a comment after a backslash, and would then find the file outside a string.
+    checked = checked_statement("SELECT /*+ ' */ 1 -- a\\\n, '-- b' {# c #};")
+    assert checked.bare_text.split() == ["SELECT", "1", ",", "'--", "b'"]
 
 
 def test_a_string_that_engines_end_at_different_places_is_refused():
-    with pytest.raises(LakehouseError, match="Engines differ"):
-        check_sources(f"SELECT ''' ' ''' FROM {FILE} -- '")
+    with pytest.raises(LakehouseError, match="triple quotes"):
+        checked_statement(f"SELECT ''' ' ''' FROM {FILE} -- '")
 
 
 def test_an_opted_out_address_cannot_be_read_from_an_earlier_version(workshop):
