@@ -1,4 +1,4 @@
-"""The Python API: the analyst's questions, asked of a lake that is only read.
+"""The Python API: read-only queries on a lake.
 
 What `__all__` names is stable, and no other module is. Later releases may add keyword options,
 columns, fields and kinds of change, so take them by name. See docs/questions.md.
@@ -12,7 +12,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.query import changes, check, export, saving, search, show
+from registry_lakehouse.query import changes, check, export, result_files, search, show
 from registry_lakehouse.query.id_lists import IdSource, read_id_list
 from registry_lakehouse.query.links import Link
 from registry_lakehouse.query.reader import Reader
@@ -78,12 +78,12 @@ class Registry:
                 country_column=country_column,
                 sheet=sheet,
             )
-        return changes.changes(reader, country, start, end, _several(change), watched)
+        return changes.changes(reader, country, start, end, _as_list(change), watched)
 
     def search(self, text: str, *, country: str | Iterable[str] = (), limit: int = 20) -> pa.Table:
         """The companies whose present or former names are nearest, with their scores."""
         reader = Reader(self._settings)
-        countries = [reader.country(name) for name in _several(country)]
+        countries = [reader.country(name) for name in _as_list(country)]
         return search.search(reader, text, countries or [*reader.dates], limit)
 
     def export(
@@ -104,23 +104,23 @@ class Registry:
         """Every company that meets all the filters. `near` is a latitude and a longitude."""
         reader = Reader(self._settings)
         filters = export.Filters(
-            nace=_several(nace),
+            nace=_as_list(nace),
             nace_revision=nace_revision,
-            status=_several(status),
-            town=_several(town),
-            postcode=_several(postcode),
+            status=_as_list(status),
+            town=_as_list(town),
+            postcode=_as_list(postcode),
             near=near,
             radius_km=radius_km,
             min_employees=min_employees,
             max_employees=max_employees,
         )
-        return export.export(reader, [reader.country(c) for c in _several(country)], filters, as_of)
+        return export.export(reader, [reader.country(c) for c in _as_list(country)], filters, as_of)
 
 
 def save(rows: pa.Table | pa.RecordBatchReader, path: str | os.PathLike[str]) -> int:
     """Write an answer and its credit as .csv, .json, .geojson, .parquet or .xlsx. Counts rows."""
-    return saving.save(rows, Path(path), None)
+    return result_files.save(rows, Path(path), None)
 
 
-def _several(values: str | Iterable[str]) -> list[str]:
+def _as_list(values: str | Iterable[str]) -> list[str]:
     return [values] if isinstance(values, str) else list(values)

@@ -1,4 +1,4 @@
-"""Progress reports at a pace that suits a log."""
+"""Limit progress reports to one every few seconds."""
 
 import time
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""A command as a task of a serverless job, which gets parameters but no environment variables."""
+"""Run a command as a serverless task, which gets parameters but no environment variables."""
 
 import argparse
 import base64

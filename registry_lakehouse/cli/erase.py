@@ -22,7 +22,7 @@ def command(
         list[str],
         typer.Argument(
             metavar="ID...",
-            help="The register's ids. A French SIREN or a Spanish tax id erases all its sites.",
+            help="The register's ids. A company's id erases all its sites.",
         ),
     ],
     dry_run: Annotated[

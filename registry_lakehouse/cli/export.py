@@ -58,5 +58,7 @@ def _point(text: str) -> tuple[float, float]:
     try:
         latitude, longitude = map(float, text.split(","))
     except ValueError:
-        raise LakehouseError(f"{text!r} is not a point. Write it like 59.44,24.75.") from None
+        raise LakehouseError(
+            f"{text!r} is not a point. Write it as LAT,LON, like 50.5,10.25."
+        ) from None
     return latitude, longitude

@@ -1,4 +1,4 @@
-"""Results, which go to standard output as a table, CSV or JSON."""
+"""Print rows to standard output as a table, CSV or JSON."""
 
 import csv
 import json

@@ -63,7 +63,7 @@ def command(
 
 
 def _derive(settings: Settings, partition: Partition) -> None:
-    """The month's locations, gold and links, and the site. Catching up would load later ones."""
+    """Rebuild the month's locations, gold, links and site without loading later snapshots."""
     from registry_lakehouse.lake_state import read_plan
     from registry_lakehouse.orchestration.runner import open_runner
     from registry_lakehouse.planning.plan import LINKS, SITE, Task

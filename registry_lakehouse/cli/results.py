@@ -1,4 +1,4 @@
-"""Where an answer goes: rows to a file or standard output, and notes to standard error."""
+"""Write a query's rows to a file or standard output, and its notes to standard error."""
 
 from __future__ import annotations
 
@@ -45,23 +45,23 @@ def result_writer(
     on_screen: FileFormat,
     source: Path | None = None,
 ) -> Iterator[Callable[[pa.Table | pa.RecordBatchReader], None]]:
-    """Checks the destination before any work is done, and gives the function that writes there."""
-    from registry_lakehouse.query import formats, saving
-    from registry_lakehouse.query.columns import credit_of, warnings_of
+    """Check the destination before any work is done, and give the function that writes there."""
+    from registry_lakehouse.query import formats, result_files
+    from registry_lakehouse.query.schemas import credit_of, warnings_of
 
     if output:
-        saving.check_target(output, chosen, filter(None, [source]))
+        result_files.check_target(output, chosen, filter(None, [source]))
     elif chosen in (FileFormat.parquet, FileFormat.xlsx):
         raise LakehouseError(f"{chosen} needs a file. Name one with --output.")
 
     def write(rows: pa.Table | pa.RecordBatchReader) -> None:
         if output:
-            count = saving.save(rows, output, chosen)
+            count = result_files.save(rows, output, chosen)
             tell(f"Wrote {count:,} {'row' if count == 1 else 'rows'} to {output}.")
         elif (chosen or on_screen) is FileFormat.table:
-            print_rows(rows.schema.names, formats.tuples(saving.batched(rows)), Format.table)
+            print_rows(rows.schema.names, formats.tuples(result_files.batched(rows)), Format.table)
         else:
-            formats.WRITERS[chosen or on_screen](saving.batched(rows), sys.stdout.buffer)
+            formats.WRITERS[chosen or on_screen](result_files.batched(rows), sys.stdout.buffer)
         sys.stdout.flush()
         for text in filter(None, [credit_of(rows.schema), warnings_of(rows.schema)]):
             tell(text)

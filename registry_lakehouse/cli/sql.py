@@ -7,7 +7,7 @@ import typer
 
 from registry_lakehouse.cli.console import SYNTHETIC_NOTICE, tell
 from registry_lakehouse.cli.output import Format, FormatOption, print_rows
-from registry_lakehouse.settings import Settings, load_settings
+from registry_lakehouse.settings import load_settings
 
 
 def command(
@@ -15,6 +15,7 @@ def command(
     output_format: FormatOption = Format.table,
 ) -> None:
     """Read-only Spark SQL over bronze.*, silver.*, gold.* and ops.*."""
+    from registry_lakehouse.ingest.snapshots import all_snapshots
     from registry_lakehouse.query.sql import run_sql
 
     settings = load_settings()
@@ -26,13 +27,5 @@ def command(
         for row in zip(*(column.to_pylist() for column in piece.columns), strict=True)
     )
     print_rows(first.column_names, rows, output_format)
-    note_synthetic(settings)
-
-
-def note_synthetic(settings: Settings) -> None:
-    from registry_lakehouse.contracts import load_contracts
-    from registry_lakehouse.ingest.snapshots import list_snapshots
-
-    landed = (list_snapshots(settings.root_path, s) for s in load_contracts(settings.contracts))
-    if any(snapshot.manifest.synthetic for snapshots in landed for snapshot in snapshots):
+    if any(snapshot.manifest.synthetic for snapshot in all_snapshots(settings.root_path)):
         tell(SYNTHETIC_NOTICE)

@@ -1,1 +1,1 @@
-"""What analysts ask of a lake. Nothing here writes."""
+"""Read-only queries: check, show, changes, search, export and SQL."""

@@ -1,4 +1,4 @@
-"""The events of a period."""
+"""List the changes to a country's companies in a period."""
 
 import datetime as dt
 import logging
@@ -11,12 +11,12 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.gold.events import CHANGES, events_between
-from registry_lakehouse.query.columns import as_stream, schema_of, warning
 from registry_lakehouse.query.coverage import Coverage
 from registry_lakehouse.query.freshness import why_outdated
 from registry_lakehouse.query.id_lists import IdList, ids_of_country
-from registry_lakehouse.query.matching import versions_bearing
+from registry_lakehouse.query.id_lookup import versions_with_ids
 from registry_lakehouse.query.reader import Reader
+from registry_lakehouse.query.schemas import as_stream, schema_of, warnings_metadata
 
 log = logging.getLogger(__name__)
 
@@ -52,11 +52,11 @@ def changes(
             f"There is no change {unknown[0]!r}. Choose from: {', '.join(CHANGES)}."
         )
     after, until = _period(reader, country, start, end)
-    unseen = _unseen(reader, country, after, until, kinds or CHANGES)
+    unseen = _coverage_warnings(reader, country, after, until, kinds or CHANGES)
     warnings = [*why_outdated(reader, country, end), *unseen]
-    schema = EVENTS.with_metadata(reader.credit({country: until}) | warning(warnings))
+    schema = EVENTS.with_metadata(reader.credit({country: until}) | warnings_metadata(warnings))
     versions = reader.versions(country)
-    own = _of_watched(reader, versions, country, watched) if watched else versions
+    own = _watched_versions(reader, versions, country, watched) if watched else versions
     events = events_between(own, after, until, peers=versions)
     if kinds:
         events = events.where(F.col("change").isin(*kinds))
@@ -65,10 +65,10 @@ def changes(
     )
 
 
-def _unseen(
+def _coverage_warnings(
     reader: Reader, country: str, after: dt.date, until: dt.date, kinds: Collection[str]
 ) -> list[str]:
-    """Why some of the kinds cannot be seen in the period. Raises if none of them can."""
+    """Warn of each kind of change that the data cannot show, and raise if it can show none."""
     days = [
         Coverage(reader, country, day) for day in reader.dates[country] if after <= day <= until
     ]
@@ -110,7 +110,9 @@ def _period(
     return after, until
 
 
-def _of_watched(reader: Reader, versions: DataFrame, country: str, watched: IdList) -> DataFrame:
+def _watched_versions(
+    reader: Reader, versions: DataFrame, country: str, watched: IdList
+) -> DataFrame:
     ids = ids_of_country(watched, country)
     parsed = {typed: reader.parse_id(typed, country) for typed in ids if typed.strip()}
     invalid = [typed for typed, found in parsed.items() if found is None]
@@ -119,5 +121,5 @@ def _of_watched(reader: Reader, versions: DataFrame, country: str, watched: IdLi
     if invalid:
         log.info("Invalid ids are left out: %d, such as %r.", len(invalid), invalid[0])
     # A unit's other versions may lack the VAT number that it was found by.
-    units = versions_bearing(versions, filter(None, parsed.values())).select("business_id")
+    units = versions_with_ids(versions, filter(None, parsed.values())).select("business_id")
     return units.distinct().join(versions, "business_id")

@@ -1,4 +1,4 @@
-"""A list of ids against the registers."""
+"""Check a list of ids against the registers."""
 
 import datetime as dt
 import logging
@@ -11,18 +11,18 @@ import pyarrow.compute as pc
 
 from registry_lakehouse.countries import TypedId
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.query.columns import schema_of, warning
 from registry_lakehouse.query.coverage import Coverage
 from registry_lakehouse.query.freshness import why_outdated
 from registry_lakehouse.query.id_lists import IdList
-from registry_lakehouse.query.matching import (
+from registry_lakehouse.query.id_lookup import (
     ASKED,
     RANKED_BY,
     representatives,
-    versions_bearing,
+    versions_with_ids,
 )
-from registry_lakehouse.query.notes import notes_on
+from registry_lakehouse.query.match_notes import match_notes
 from registry_lakehouse.query.reader import Reader
+from registry_lakehouse.query.schemas import schema_of, warnings_metadata
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ _FETCHED = schema_of(
 )
 # An empty column of these may be unknown for the whole register.
 _MAY_BE_UNKNOWN = ("company_name", "address_line", "postal_code", "city", "nace_code", "latitude")
-_IDS_A_QUERY = 500_000
+_IDS_PER_QUERY = 500_000
 
 # An id without an answer: its `match`, and why.
 Miss = tuple[str, str | None]
@@ -69,7 +69,7 @@ def check(reader: Reader, listed: IdList, as_of: dt.date | None) -> pa.Table:
     for country, texts in written.items():
         answer = _answers(reader, country, texts, as_of, snapshots.get(country))
         outdated = why_outdated(reader, country, as_of) if country in watched else []
-        warnings += outdated + _about_empty(reader, country, answer, snapshots.get(country))
+        warnings += outdated + _explain_empty(reader, country, answer, snapshots.get(country))
         # In every row, so that it stays with them wherever they are pasted.
         cell = pa.scalar(" ".join(outdated) or None, pa.string())
         answers.append(answer.append_column(_WARNING, pa.repeat(cell, len(answer))))
@@ -80,30 +80,30 @@ def check(reader: Reader, listed: IdList, as_of: dt.date | None) -> pa.Table:
         added = added.take(pc.sort_indices(pc.sort_indices(groups)))
     counts = Counter(added["match"].to_pylist())
     log.info("%s.", ", ".join(f"{counts[match]:,} {match}" for match in MATCHES))
-    return _beside(listed.rows, added).replace_schema_metadata(
-        reader.credit(snapshots, places=True) | warning(warnings)
+    return _append_columns(listed.rows, added).replace_schema_metadata(
+        reader.credit(snapshots, places=True) | warnings_metadata(warnings)
     )
 
 
-def _about_empty(
+def _explain_empty(
     reader: Reader, country: str, answer: pa.Table, snapshot: dt.date | None
 ) -> list[str]:
     if snapshot is None or answer["business_id"].null_count == len(answer):
         return []
     empty = (name for name in _MAY_BE_UNKNOWN if answer[name].null_count == len(answer))
-    return Coverage(reader, country, snapshot).about_empty(empty)
+    return Coverage(reader, country, snapshot).explain_empty(empty)
 
 
 def _answers(
     reader: Reader, country: str, texts: list[str], as_of: dt.date | None, snapshot: dt.date | None
 ) -> pa.Table:
-    """One for each text, in order."""
+    """A row of register facts for each typed id, in order."""
     parsed = list(map(_parser(reader, country, as_of), texts))
     ids = list({typed for typed in parsed if isinstance(typed, TypedId)})
     answers, places = [], dict[str, int]()
-    for start in range(0, len(ids), _IDS_A_QUERY):
+    for start in range(0, len(ids), _IDS_PER_QUERY):
         assert snapshot
-        asked, answer = _look_up(reader, country, snapshot, ids[start : start + _IDS_A_QUERY])
+        asked, answer = _look_up(reader, country, snapshot, ids[start : start + _IDS_PER_QUERY])
         places.update(zip(asked, count(len(places))))
         answers.append(answer)
 
@@ -147,20 +147,20 @@ def _look_up(
     reader: Reader, country: str, snapshot: dt.date, ids: Collection[TypedId]
 ) -> tuple[list[str], pa.Table]:
     """The ids that the register has had, and the answer for each."""
-    best = _best(reader, country, snapshot, ids)
+    best = _fetch_representatives(reader, country, snapshot, ids)
     vat_numbers = pa.array([i.value for i in ids if i.column == "vat_number"], pa.string())
     has_lapsed = pc.field("asked").isin(vat_numbers) & ~pc.field("is_listed")
     # A company outlives its VAT number, so its later versions are found by its own id.
     if lapsed := best.filter(has_lapsed):
         holders = lapsed["business_id"]
         own_ids = [TypedId("business_id", value) for value in holders.to_pylist()]
-        later = _best(reader, country, snapshot, own_ids)
+        later = _fetch_representatives(reader, country, snapshot, own_ids)
         later = later.take(pc.index_in(holders, later["asked"]))
         later = later.set_column(later.column_names.index("asked"), "asked", lapsed["asked"])
         best = pa.concat_tables([best.filter(~has_lapsed), later])
     ends = best["valid_to"].to_pylist()
     last_seen = {end: reader.last_seen(country, end, snapshot) for end in set(ends)}
-    notes = notes_on(reader, country, snapshot, best)
+    notes = match_notes(reader, country, snapshot, best)
     for place in pc.indices_nonzero(best["company_name"].is_null()).to_pylist():
         if (is_person := best["is_natural_person"][place].as_py()) is not False:
             who = "A natural person" if is_person else "It may be a natural person"
@@ -178,12 +178,14 @@ def _look_up(
     return best["asked"].to_pylist(), pa.table(answer, schema=_ADDED)
 
 
-def _best(reader: Reader, country: str, snapshot: dt.date, ids: Collection[TypedId]) -> pa.Table:
-    placed = reader.with_positions(versions_bearing(reader.versions(country), ids), country)
+def _fetch_representatives(
+    reader: Reader, country: str, snapshot: dt.date, ids: Collection[TypedId]
+) -> pa.Table:
+    placed = reader.with_positions(versions_with_ids(reader.versions(country), ids), country)
     return representatives(reader.fetch(placed, _FETCHED), snapshot)
 
 
-def _beside(own: pa.Table, added: pa.Table) -> pa.Table:
+def _append_columns(own: pa.Table, added: pa.Table) -> pa.Table:
     for name, values in zip(added.column_names, added.columns, strict=True):
         while name in own.column_names:
             name = f"register_{name}"

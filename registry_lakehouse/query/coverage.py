@@ -1,4 +1,4 @@
-"""What one snapshot of a register does not tell, and why."""
+"""Explain which fields a snapshot lacks."""
 
 import datetime as dt
 from collections import Counter
@@ -12,8 +12,8 @@ from pyspark.sql import functions as F
 from registry_lakehouse.geocode.tables import POSITION_COLUMNS
 from registry_lakehouse.gold.availability import Availability, Topic
 from registry_lakehouse.gold.coverage import why_unusable
-from registry_lakehouse.query.columns import schema_of
 from registry_lakehouse.query.reader import Reader
+from registry_lakehouse.query.schemas import schema_of
 
 _POSITIONS = {column.name for column in POSITION_COLUMNS}
 _TOPIC_OF_STATUS: dict[str, Topic] = {
@@ -50,8 +50,8 @@ class Coverage:
             field, Availability(self.contract, Counter(activity_code=has_older_codes))
         )
 
-    def why_thin(self, *fields: str) -> str | None:
-        """A sentence, if gold counted a value for only a minority."""
+    def why_sparse(self, *fields: str) -> str | None:
+        """A warning if fewer than half of the companies have a value."""
         counts = [self._counted[field] for field in fields if field in self._counted]
         best = max(counts, key=lambda row: row["filled"], default=None)
         if best is None or best["filled"] >= _AMPLE_SHARE * best["companies"]:
@@ -75,7 +75,7 @@ class Coverage:
         )
         return availability.why_missing(_TOPIC_OF_STATUS[status])
 
-    def about_empty(self, fields: Iterable[str]) -> list[str]:
+    def explain_empty(self, fields: Iterable[str]) -> list[str]:
         """Why some of these columns are empty for every company: a sentence for each reason."""
         by_reason: dict[str, list[str]] = {}
         for field in fields:
@@ -96,7 +96,7 @@ class Coverage:
     def _with_value(self, field: str) -> DataFrame:
         if field not in _POSITIONS:
             return self._listed.where(F.col(field).isNotNull())
-        # No filter is pushed through `explode`. Pushed into the projection of France's grid, this
+        # No filter is pushed through `explode`. Pushed into the projection of a national grid, this
         # one would grow until Sail never finished planning.
         placed = self._reader.companies(self.country, self.snapshot)
         values = placed.select("business_id", F.explode(F.array(field)).alias("value"))

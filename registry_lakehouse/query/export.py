@@ -1,4 +1,4 @@
-"""The companies that meet some filters, on a day."""
+"""Export the companies that meet some filters."""
 
 import datetime as dt
 import logging
@@ -15,10 +15,10 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.geocode.keys import name_key
-from registry_lakehouse.query.columns import as_stream, schema_of, warning
 from registry_lakehouse.query.coverage import Coverage
 from registry_lakehouse.query.freshness import why_outdated
 from registry_lakehouse.query.reader import Reader
+from registry_lakehouse.query.schemas import as_stream, schema_of, warnings_metadata
 from registry_lakehouse.silver.nace import SECTIONS
 from registry_lakehouse.silver.tables import STATUSES
 
@@ -98,11 +98,11 @@ def export(
             warnings.append(unanswerable)
             del plans[country]
         else:
-            warnings += why_outdated(reader, country, as_of) + _gaps(coverage, filters)
+            warnings += why_outdated(reader, country, as_of) + _coverage_warnings(coverage, filters)
     if not plans:
         raise LakehouseError(" ".join(warnings))
     credit = reader.credit({country: snapshots[country] for country in plans}, places=True)
-    schema = schema.with_metadata(credit | warning(warnings))
+    schema = schema.with_metadata(credit | warnings_metadata(warnings))
 
     def pieces() -> Iterator[pa.Table]:
         for rows in plans.values():
@@ -129,11 +129,13 @@ def _why_unanswerable(coverage: Coverage, filters: Filters) -> str | None:
     for option, fields in _fields_read(filters).items():
         if reason := coverage.why_unknown(*fields):
             return f"{option} cannot be answered for {coverage.country}. {reason}"
-    untold = _untold_statuses(coverage, filters)
-    return " ".join(untold) if untold and len(untold) == len(filters.status) else None
+    unpublished = _unpublished_statuses(coverage, filters)
+    return (
+        " ".join(unpublished) if unpublished and len(unpublished) == len(filters.status) else None
+    )
 
 
-def _untold_statuses(coverage: Coverage, filters: Filters) -> list[str]:
+def _unpublished_statuses(coverage: Coverage, filters: Filters) -> list[str]:
     return [
         f"--status {status} cannot be answered for {coverage.country}. {reason}"
         for status in map(str.lower, filters.status)
@@ -141,14 +143,16 @@ def _untold_statuses(coverage: Coverage, filters: Filters) -> list[str]:
     ]
 
 
-def _gaps(coverage: Coverage, filters: Filters) -> list[str]:
-    """What an answer that can be given still lacks."""
-    thin = [
+def _coverage_warnings(coverage: Coverage, filters: Filters) -> list[str]:
+    """Warnings of sparse or empty fields in an export that can go ahead."""
+    sparse = [
         f"{option} can match few in {coverage.country}. {reason}"
         for option, fields in _fields_read(filters).items()
-        if (reason := coverage.why_thin(*fields))
+        if (reason := coverage.why_sparse(*fields))
     ]
-    return _untold_statuses(coverage, filters) + thin + coverage.about_empty(_MAY_BE_UNKNOWN)
+    return (
+        _unpublished_statuses(coverage, filters) + sparse + coverage.explain_empty(_MAY_BE_UNKNOWN)
+    )
 
 
 def _rows(reader: Reader, country: str, snapshot: dt.date, filters: Filters) -> DataFrame:
@@ -233,7 +237,7 @@ def _within(rows: DataFrame, near: tuple[float, float] | None, radius: float | N
     narrowing = F.cos(F.radians("latitude")) * math.cos(latitude)
     haversine = F.pow(F.sin(north / 2), 2) + narrowing * F.pow(F.sin(east / 2), 2)
     distance = F.asin(F.sqrt(haversine)) * _EARTH_DIAMETER_KM
-    # No filter is pushed through `explode`. Pushed into the projection of France's grid, this one
+    # No filter is pushed through `explode`. Pushed into a national grid's projection, this one
     # would grow until Sail never finished planning.
     measured = rows.withColumn("distance_km", F.explode(F.array(F.round(distance, 3))))
     return measured.where(F.col("distance_km") <= radius)

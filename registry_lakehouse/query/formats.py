@@ -1,4 +1,4 @@
-"""Writing a stream of rows in each file format, a batch at a time."""
+"""Write a stream of rows in each file format, a batch at a time."""
 
 import datetime as dt
 import tempfile
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.query.columns import VERBATIM, credit_of, warnings_of
+from registry_lakehouse.query.schemas import VERBATIM, credit_of, warnings_of
 
 SHEET_ROWS = 1_048_576
 _FIRST_SHEET_YEAR = 1900
@@ -40,11 +40,11 @@ def _csv_cells(values: pa.Array, is_verbatim: bool) -> pa.Array:
         return pc.cast(values, pa.string())
     if not is_verbatim:
         # Spreadsheets run a cell that starts like a formula, and company names do.
-        values = _changed(values, r"^[=+\-@\t\r]", "'", "")
-    return _changed(pc.replace_substring(values, '"', '""'), '[",\r\n]', '"', '"')
+        values = _wrap_matches(values, r"^[=+\-@\t\r]", "'", "")
+    return _wrap_matches(pc.replace_substring(values, '"', '""'), '[",\r\n]', '"', '"')
 
 
-def _changed(values: pa.Array, pattern: str, before: str, after: str) -> pa.Array:
+def _wrap_matches(values: pa.Array, pattern: str, before: str, after: str) -> pa.Array:
     matches = pc.match_substring_regex(values, pattern)
     if not matches.true_count:
         return values
@@ -77,7 +77,7 @@ def write_geojson(rows: pa.RecordBatchReader, file: BinaryIO) -> None:
 
 
 def _records(rows: pa.RecordBatchReader) -> Iterator[dict[str, Any]]:
-    names = _distinct(rows.schema.names)
+    names = _unique_names(rows.schema.names)
     return (dict(zip(names, row, strict=True)) for row in tuples(rows))
 
 
@@ -91,7 +91,7 @@ def _write_array(items: Iterator[dict[str, Any]], file: BinaryIO) -> None:
 def write_parquet(rows: pa.RecordBatchReader, file: BinaryIO) -> None:
     import pyarrow.parquet as pq
 
-    names = _distinct(rows.schema.names)
+    names = _unique_names(rows.schema.names)
     schema = pa.schema(zip(names, rows.schema.types, strict=True), rows.schema.metadata)
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:
         for batch in rows:
@@ -165,7 +165,7 @@ def tuples(rows: pa.RecordBatchReader) -> Iterator[tuple[Any, ...]]:
         yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
-def _distinct(names: list[str]) -> list[str]:
+def _unique_names(names: list[str]) -> list[str]:
     return [f"{name}_{n}" if name in names[:n] else name for n, name in enumerate(names)]
 
 

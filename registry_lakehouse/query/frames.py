@@ -1,4 +1,4 @@
-"""The cells of a user's pandas, Polars or Arrow frame."""
+"""Read the columns of a user's pandas, Polars or Arrow frame."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Why an answer may be out of date."""
+"""Warn when a result may be out of date."""
 
 import datetime as dt
 
@@ -8,7 +8,7 @@ _SETBACKS = {"blocked": "is blocked", "failed": "failed to load"}
 
 
 def why_outdated(reader: Reader, country: str, as_of: dt.date | None) -> list[str]:
-    """Sentences about the snapshot that answers for the day, which by default is today."""
+    """Warn if the snapshot for `as_of` is overdue, or if a newer one did not load."""
     today = dt.datetime.now(dt.UTC).date()
     snapshot, contract = reader.snapshot_date(country, as_of), reader.contracts.register(country)
     day, reasons = min(as_of or today, today), []

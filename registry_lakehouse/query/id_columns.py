@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from registry_lakehouse.countries import TypedId, all_countries
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.query.columns import schema_of
-from registry_lakehouse.query.matching import ASKED, versions_bearing
+from registry_lakehouse.query.id_lookup import ASKED, versions_with_ids
 from registry_lakehouse.query.reader import Reader
+from registry_lakehouse.query.schemas import schema_of
 from registry_lakehouse.query.workbooks import is_numeral
 
 # Headers are compared as their letters and digits alone.
@@ -73,7 +73,7 @@ def _known(reader: Reader, cells: set[_Fit]) -> set[_Fit]:
                 if typed := reader.parse_id(cell, country):
                     ids[cell] = typed
         if ids:
-            versions = versions_bearing(reader.versions(country), ids.values())
+            versions = versions_with_ids(reader.versions(country), ids.values())
             found = set(reader.fetch(versions, schema_of(ASKED))["asked"].to_pylist())
             known |= {(country, cell) for cell, typed in ids.items() if typed.value in found}
     return known

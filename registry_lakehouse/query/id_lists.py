@@ -1,4 +1,4 @@
-"""A user's list: its header, its rows, and which columns hold the ids and the countries."""
+"""Read a user's list, and find its header and its columns of ids and countries."""
 
 import datetime as dt
 import logging
@@ -13,10 +13,10 @@ from typing import Protocol
 import pyarrow as pa
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.query.columns import VERBATIM
 from registry_lakehouse.query.frames import columns_of
 from registry_lakehouse.query.id_columns import SAMPLE_ROWS, id_candidates, names_ids, plain
 from registry_lakehouse.query.reader import Reader
+from registry_lakehouse.query.schemas import VERBATIM
 from registry_lakehouse.query.sheets import read_cells, without_fraction
 from registry_lakehouse.query.workbooks import Cells, is_numeral
 
@@ -55,7 +55,7 @@ def read_id_list(
     if isinstance(source, str | os.PathLike):
         name = str(source)
         cells, is_text = read_cells(Path(source), sheet)
-        header, columns = _columns(*_split(reader, cells, column, name))
+        header, columns = _columns(*_split_header(reader, cells, column, name))
     else:
         named = columns_of(source, column or "id")
         name, is_text = "The list", False
@@ -63,19 +63,19 @@ def read_id_list(
         if len(set(map(len, columns))) != 1:
             raise LakehouseError("The list needs one or more columns, all of the same length.")
 
-    if country and not reader.country_named(country) and _places(header, country):
+    if country and not reader.country_named(country) and _column_indexes(header, country):
         country, country_column = None, country
     default = reader.country(country) if country else ""
-    own = _country_place(reader, header, columns, country_column, default, name)
+    own = _country_column(reader, header, columns, country_column, default, name)
     written = [""] * len(columns[0]) if own is None else columns[own]
     texts = [_text(cell).strip() for cell in written]
     codes = {text: reader.country_named(text) or text or default for text in set(texts)}
     countries = [codes[text] for text in texts]
 
     if column is None:
-        place = _id_place(reader, header, columns, countries, name)
+        place = _id_column(reader, header, columns, countries, name)
     else:
-        place = _place(header, column, name)
+        place = _column_index(header, column, name)
     ids = [_text(cell) for cell in columns[place]]
     arrays = [_array(ids if at == place else values) for at, values in enumerate(columns)]
     marks = {VERBATIM: b""} if is_text else None
@@ -91,7 +91,7 @@ def ids_of_country(listed: IdList, country: str) -> list[str]:
 
 
 def _columns(header: list[str], body: list[Cells]) -> tuple[list[str], list[list[object]]]:
-    """As many names as columns."""
+    """Turn rows into columns, and name those that the header lacks."""
     columns = [list(values) for values in zip_longest(*body, fillvalue="")]
     while len(columns) > len(header) and not any(map(_text, columns[-1])):
         columns.pop()
@@ -99,7 +99,7 @@ def _columns(header: list[str], body: list[Cells]) -> tuple[list[str], list[list
     return header + [f"column_{at + 1}" for at in range(len(header), len(columns))], columns
 
 
-def _split(
+def _split_header(
     reader: Reader, cells: list[Cells], column: str | None, name: str
 ) -> tuple[list[str], list[Cells]]:
     """The header, empty if there is none, and the rows. A title above them is left out."""
@@ -134,7 +134,7 @@ def _split(
     return header, [cells[place] for place in filled if place >= first]
 
 
-def _id_place(
+def _id_column(
     reader: Reader, header: list[str], columns: list[list[object]], countries: list[str], name: str
 ) -> int:
     if len(header) == 1:
@@ -145,13 +145,13 @@ def _id_place(
     if len(candidates) != 1:
         raise LakehouseError(
             f"{name} has {'several columns' if candidates else 'no column'} that could hold the "
-            f"ids. Name it with --column: {_listed(candidates or header)}."
+            f"ids. Name it with --column: {_quoted(candidates or header)}."
         )
     log.info("Taking the ids from the column %r.", candidates[0])
     return places[0]
 
 
-def _country_place(
+def _country_column(
     reader: Reader,
     header: list[str],
     columns: list[list[object]],
@@ -160,7 +160,7 @@ def _country_place(
     name: str,
 ) -> int | None:
     if column:
-        return _place(header, column, name)
+        return _column_index(header, column, name)
     if column == "" and default:
         return None
     sure = _COUNTRY_HEADERS if default else (*_COUNTRY_HEADERS, "cc")
@@ -170,7 +170,7 @@ def _country_place(
     if not default:
         raise LakehouseError(
             "Give the country with --country, or name its column with --country-column: "
-            f"{_listed(header)}."
+            f"{_quoted(header)}."
         )
     # `Ship-to country` need not be the register's, and `Country of registration` is.
     dissenting = [
@@ -181,28 +181,28 @@ def _country_place(
     ]
     if dissenting:
         raise LakehouseError(
-            f"{name} may give other countries than {default}, in {_listed(dissenting)}. Name the "
+            f"{name} may give other countries than {default}, in {_quoted(dissenting)}. Name the "
             f"column of the registers' countries with --country-column, or give "
             f"--country-column '' if all ids are of {default}."
         )
     return None
 
 
-def _place(header: list[str], column: str, name: str) -> int:
-    places = _places(header, column)
+def _column_index(header: list[str], column: str, name: str) -> int:
+    places = _column_indexes(header, column)
     if len(places) > 1:
         raise LakehouseError(f"{name} has several columns called {column!r}. Rename all but one.")
     if not places:
-        raise LakehouseError(f"{name} has no column {column!r}. Choose from: {_listed(header)}.")
+        raise LakehouseError(f"{name} has no column {column!r}. Choose from: {_quoted(header)}.")
     return places[0]
 
 
-def _places(header: list[str], column: str) -> list[int]:
+def _column_indexes(header: list[str], column: str) -> list[int]:
     exact = [place for place, title in enumerate(header) if title == column]
     return exact or [p for p, title in enumerate(header) if plain(title) == plain(column)]
 
 
-def _listed(header: Sequence[str]) -> str:
+def _quoted(header: Sequence[str]) -> str:
     return ", ".join(map(repr, header))
 
 

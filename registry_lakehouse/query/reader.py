@@ -1,4 +1,4 @@
-"""A lake as questions see it: what it has loaded, and its tables, opened only to read."""
+"""Read-only access to a lake's loaded snapshots and tables."""
 
 import datetime as dt
 from bisect import bisect_left, bisect_right
@@ -29,7 +29,7 @@ from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import stream_result
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.links.tables import COMPANY_LINK
-from registry_lakehouse.query.columns import CREDIT
+from registry_lakehouse.query.schemas import CREDIT
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 from registry_lakehouse.silver.id_parsing import id_parser, parse_id
 from registry_lakehouse.silver.tables import company_table
@@ -38,7 +38,7 @@ SYNTHETIC_LABEL = "Synthetic data: these companies do not exist."
 
 
 class Reader:
-    """Made for one question, so that it sees the loads of that moment."""
+    """Make one for each query, since it reads the ledger only once."""
 
     def __init__(self, settings: Settings) -> None:
         check_format(settings.root_path)
@@ -124,7 +124,7 @@ class Reader:
         return with_positions(versions, locations, self._registers[country], has_hits=has_hits)
 
     def companies(self, country: str, snapshot: dt.date) -> DataFrame:
-        """Those in one snapshot, with their positions."""
+        """The companies of one snapshot, with their positions."""
         if snapshot == self.dates[country][-1] and self._gold_month(country, snapshot):
             return self._read(dim_company.TABLE).where(matching(country_code=country))
         return self.with_positions(self.listed(country, snapshot), country)
@@ -136,17 +136,17 @@ class Reader:
         return versions.where((F.col("valid_from") <= day) & is_open)
 
     def field_coverage(self, country: str, snapshot: dt.date) -> dict[str, dict[str, Any]]:
-        """By field. Empty unless gold has counted this very snapshot."""
+        """The rows of `gold.field_coverage` by field, or none if gold lacks this snapshot."""
         subject = (country, self._gold_month(country, snapshot))
         return {r["field"]: r for r in self._counts if (r["country_code"], r["month"]) == subject}
 
     def links(self) -> DataFrame | None:
-        """None until some have been sought, since the table may not exist before."""
+        """The table of links, or None before the first run of links has created it."""
         is_made = any(self.ledger.done("links", country) for country in self.dates)
         return self._read(COMPANY_LINK) if is_made else None
 
     def stream(self, rows: DataFrame, schema: pa.Schema) -> Iterator[pa.Table]:
-        """The schema's columns, in its types whatever the engine."""
+        """Fetch the schema's columns in pieces, with the same types on every engine."""
         try:
             for piece in stream_result(rows.select(*schema.names)):
                 yield pa.table(piece.columns, schema=schema)

@@ -1,4 +1,4 @@
-"""Companies by name. The engine passes every name that could match, and each is scored here."""
+"""Search companies by name: the engine finds the candidates, and they are scored here."""
 
 import logging
 import operator
@@ -14,12 +14,12 @@ from registry_lakehouse.countries import TypedId
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.lake.concurrency import run_concurrently
 from registry_lakehouse.query import names
-from registry_lakehouse.query.columns import schema_of, warning
 from registry_lakehouse.query.coverage import Coverage
 from registry_lakehouse.query.freshness import why_outdated
-from registry_lakehouse.query.matching import ASKED, RANKED_BY, representatives, versions_bearing
-from registry_lakehouse.query.notes import UNTOLD
+from registry_lakehouse.query.id_lookup import ASKED, RANKED_BY, representatives, versions_with_ids
+from registry_lakehouse.query.match_notes import CLOSURE_UNKNOWN
 from registry_lakehouse.query.reader import Reader
+from registry_lakehouse.query.schemas import schema_of, warnings_metadata
 
 log = logging.getLogger(__name__)
 
@@ -62,14 +62,14 @@ def search(reader: Reader, text: str, countries: list[str], limit: int) -> pa.Ta
     versions = reader.versions(*countries)
     every_name = F.concat_ws("\n", "company_name", "previous_names")
     has_word = [every_name.rlike(pattern) for pattern in names.filters(key)]
-    hits = _best(reader, versions.where(reduce(operator.and_, has_word)), typed, key, limit + 1)
+    hits = _top_hits(reader, versions.where(reduce(operator.and_, has_word)), typed, key, limit + 1)
     if len(has_word) > 1 and not (hits and hits[0]["score"] >= _GOOD_SCORE):
         # The text may have a word that the name lacks.
         words_found = reduce(operator.add, (F.when(has, 1).otherwise(0) for has in has_word))
-        hits = _best(
+        hits = _top_hits(
             reader, versions.where(words_found >= len(has_word) - 1), typed, key, limit + 1
         )
-    rows = _described(reader, hits[:limit])
+    rows = _with_details(reader, hits[:limit])
     warnings = [
         f"No name in {country} can be found. {reason}"
         for country in countries
@@ -83,7 +83,7 @@ def search(reader: Reader, text: str, countries: list[str], limit: int) -> pa.Ta
         raise LakehouseError(" ".join(warnings))
     warnings += [reason for c in countries for reason in why_outdated(reader, c, None)]
     warnings += [
-        f"No site of {row['legal_entity_id']} is open. {UNTOLD}"
+        f"No site of {row['legal_entity_id']} is open. {CLOSURE_UNKNOWN}"
         for row in rows
         if row["is_for_company"] and row["status"] == "unknown"
     ]
@@ -93,10 +93,10 @@ def search(reader: Reader, text: str, countries: list[str], limit: int) -> pa.Ta
         log.info("More names score as well as the last one here. --limit shows more.")
     credited = {str(row["country_code"]) for row in rows}
     credit = reader.credit({c: reader.dates[c][-1] for c in countries if c in credited})
-    return pa.Table.from_pylist(rows, _RESULT.with_metadata(credit | warning(warnings)))
+    return pa.Table.from_pylist(rows, _RESULT.with_metadata(credit | warnings_metadata(warnings)))
 
 
-def _best(reader: Reader, candidates: DataFrame, typed: str, key: str, count: int) -> list[Row]:
+def _top_hits(reader: Reader, candidates: DataFrame, typed: str, key: str, count: int) -> list[Row]:
     """The best name of each of the best legal entities."""
     best = None
     for piece in reader.stream(candidates, _CANDIDATES):
@@ -119,8 +119,8 @@ def _scored(versions: pa.Table, typed: str, key: str) -> pa.Table:
     owners = versions.take(pc.list_parent_indices(former))
     rows = pa.concat_tables(
         [
-            _named(versions, versions["company_name"], versions["is_current"]),
-            _named(owners, former.flatten(), pa.repeat(False, len(owners))),
+            _name_rows(versions, versions["company_name"], versions["is_current"]),
+            _name_rows(owners, former.flatten(), pa.repeat(False, len(owners))),
         ]
     )
     # A company's sites and versions repeat its name.
@@ -134,7 +134,7 @@ def _scored(versions: pa.Table, typed: str, key: str) -> pa.Table:
     )
 
 
-def _named(versions: pa.Table, name: pa.Array, is_present: pa.Array) -> pa.Table:
+def _name_rows(versions: pa.Table, name: pa.Array, is_present: pa.Array) -> pa.Table:
     status = pc.coalesce(versions["legal_entity_status"], versions["status"])
     return (
         versions.select(_UNIT)
@@ -144,7 +144,7 @@ def _named(versions: pa.Table, name: pa.Array, is_present: pa.Array) -> pa.Table
     )
 
 
-def _described(reader: Reader, hits: list[Row]) -> list[Row]:
+def _with_details(reader: Reader, hits: list[Row]) -> list[Row]:
     """Each entity as it stands now, or as it was last seen."""
     if not hits:
         return []
@@ -152,7 +152,7 @@ def _described(reader: Reader, hits: list[Row]) -> list[Row]:
     def of_country(country: str) -> dict[tuple[str, str], Row]:
         own = (hit["legal_entity_id"] for hit in hits if hit["country_code"] == country)
         ids = [TypedId("legal_entity_id", value) for value in own]
-        versions = reader.fetch(versions_bearing(reader.versions(country), ids), _DETAILS)
+        versions = reader.fetch(versions_with_ids(reader.versions(country), ids), _DETAILS)
         units = representatives(versions, reader.dates[country][-1]).to_pylist()
         return {(country, unit["asked"]): unit for unit in units}
 

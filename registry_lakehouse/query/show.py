@@ -1,4 +1,4 @@
-"""One company: how it stood on a day, and what the lake saw happen to it."""
+"""One company's facts on a day, and its timeline."""
 
 import datetime as dt
 from collections.abc import Iterator
@@ -13,18 +13,18 @@ from registry_lakehouse.countries import TypedId
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.gold.events import COMPARED, events_between, peers_of
 from registry_lakehouse.query.changes import EVENTS
-from registry_lakehouse.query.columns import CREDIT, schema_of
 from registry_lakehouse.query.coverage import Coverage
 from registry_lakehouse.query.freshness import why_outdated
-from registry_lakehouse.query.links import Link, links_of
-from registry_lakehouse.query.matching import (
+from registry_lakehouse.query.id_lookup import (
     ASKED,
     RANKED_BY,
     representatives,
-    versions_bearing,
+    versions_with_ids,
 )
-from registry_lakehouse.query.notes import notes_on
+from registry_lakehouse.query.links import Link, links_of
+from registry_lakehouse.query.match_notes import match_notes
 from registry_lakehouse.query.reader import Reader
+from registry_lakehouse.query.schemas import CREDIT, schema_of
 
 
 @dataclass(frozen=True)
@@ -83,8 +83,8 @@ class Timeline:
 
 _FACTS = [field.name for field in fields(Company)]
 _FETCHED = schema_of(ASKED, *dict.fromkeys([*_FACTS, *RANKED_BY, *COMPARED, "end_reason"]))
-# What else a timeline tells of, unless the named event already does.
-_LESSER = {
+# A change of these fields is an `updated` event, unless one of the named events covers it.
+_MINOR_FIELDS = {
     "status_raw": ("status_changed",),
     "legal_form_raw": ("form_changed",),
     "activity_code": ("activity_changed", "reclassified"),
@@ -116,7 +116,7 @@ def show(reader: Reader, country: str, written: str, as_of: dt.date | None) -> T
     if (first := pc.min(versions["valid_from"]).as_py()) > snapshot:
         raise LakehouseError(f"{written!r} was first seen on {first}. Ask for that date or later.")
     chosen = representatives(versions, snapshot)
-    (best,), (note,) = chosen.to_pylist(), notes_on(reader, country, snapshot, chosen)
+    (best,), (note,) = chosen.to_pylist(), match_notes(reader, country, snapshot, chosen)
     if typed.column == "vat_number":
         versions = _versions(reader, country, TypedId("business_id", best["business_id"]))
     is_its = (pc.field("business_id") == best["business_id"]) & (pc.field("valid_from") <= snapshot)
@@ -127,7 +127,7 @@ def show(reader: Reader, country: str, written: str, as_of: dt.date | None) -> T
         # They are the site's, and would contradict the company's status.
         best |= {"status_raw": None, "closure_date": None}
     empty = (name for name in _MAY_BE_UNKNOWN if best[name] is None)
-    unknown = Coverage(reader, country, snapshot).about_empty(empty)
+    unknown = Coverage(reader, country, snapshot).explain_empty(empty)
     is_newest = snapshot == reader.dates[country][-1]
     links = links_of(reader, country, best["legal_entity_id"]) if is_newest else None
     sources = {country: snapshot} | {link.country_code: link.seen_on for link in links or ()}
@@ -145,7 +145,7 @@ def show(reader: Reader, country: str, written: str, as_of: dt.date | None) -> T
 
 
 def _versions(reader: Reader, country: str, typed: TypedId) -> pa.Table:
-    return reader.fetch(versions_bearing(reader.versions(country), [typed]), _FETCHED)
+    return reader.fetch(versions_with_ids(reader.versions(country), [typed]), _FETCHED)
 
 
 def _events(reader: Reader, country: str, own: pa.Table, snapshot: dt.date) -> list[Event]:
@@ -163,7 +163,7 @@ def _events(reader: Reader, country: str, own: pa.Table, snapshot: dt.date) -> l
 def _updates(versions: list[dict[str, Any]], told: set[tuple[dt.date, str]]) -> Iterator[Event]:
     for old, new in pairwise(versions):
         day = new["valid_from"]
-        for name, covering in _LESSER.items():
+        for name, covering in _MINOR_FIELDS.items():
             if old[name] != new[name] and not any((day, kind) in told for kind in covering):
                 yield Event(day, "updated", _fact(name, old[name]), _fact(name, new[name]))
 

@@ -1,6 +1,3 @@
-import csv
-import io
-import json
 import shutil
 
 import pytest
@@ -106,49 +103,3 @@ def test_too_little_disk_is_reported_before_any_work(workshop, ask, monkeypatch)
     with pytest.raises(LakehouseError, match=r"needs about 0\.4 MB .* 0\.1 MB is free"):
         ask("run")
     assert workshop.versions() == {}
-
-
-def test_sql_prints_three_formats_and_register_text_stays_text(workshop, ask):
-    workshop.load(EE, "2026-01-04", [estonian(1, nimi='=SUM(1) "x"\x1b[2J')])
-    query = "SELECT company_name, employees_min, -1 AS n, valid_from FROM silver.company;"
-    assert json.loads(ask("sql", query, "--format", "json")) == [
-        {
-            "company_name": '=SUM(1) "x"\x1b[2J',
-            "employees_min": None,
-            "n": -1,
-            "valid_from": "2026-01-04",
-        }
-    ]
-    _, row = csv.reader(io.StringIO(ask("sql", query, "--format", "csv")))
-    assert row[0].startswith("'=SUM(1)")
-    assert row[1:] == ["", "-1", "2026-01-04"]
-    assert '=SUM(1) "x" [2J' in ask("sql", query)
-    assert ask("sql", "SELECT business_id FROM silver.quarantine", "--format", "csv") == (
-        "business_id\n"
-    )
-
-
-def test_sql_refuses_every_way_of_writing(workshop, ask, tmp_path):
-    workshop.load(EE, "2026-01-04", [estonian(1)])
-    before = workshop.versions()
-    for statement in (
-        "DELETE FROM silver.company",
-        "/* SELECT */ DROP TABLE silver.company",
-        "WITH c AS (SELECT * FROM silver.company) INSERT INTO silver.company SELECT * FROM c",
-        "FROM silver.company INSERT INTO silver.company SELECT *",
-        "SELECT 1; DELETE FROM silver.company",
-        "EXPLAIN ANALYZE DELETE FROM silver.company",
-        f"INSERT OVERWRITE DIRECTORY '{tmp_path / 'out'}' USING csv SELECT 1",
-    ):
-        with pytest.raises(LakehouseError):
-            ask("sql", statement)
-    assert workshop.versions() == before
-    assert not (tmp_path / "out").exists()
-
-
-def test_sql_names_the_tables_when_one_is_missing(workshop, ask):
-    with pytest.raises(LakehouseError, match="is empty"):
-        ask("sql", "SELECT * FROM gold.dim_company")
-    workshop.load(EE, "2026-01-04", [estonian(1)])
-    with pytest.raises(LakehouseError, match=r"This lake has: .*silver\.company"):
-        ask("sql", "SELECT * FROM silver.firms")

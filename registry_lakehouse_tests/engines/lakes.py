@@ -48,6 +48,9 @@ class Cli:
     def path(self):
         return Settings(root=str(self.root)).root_path
 
+    def version(self, table):
+        return open_table(self.path.joinpath(*table.split("."))).version()
+
     def land(self, releases):
         settings = Settings(root=str(self.root))
         for release in releases:

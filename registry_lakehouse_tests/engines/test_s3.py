@@ -37,7 +37,9 @@ def test_a_lake_on_s3_goes_from_embedded_to_spark_with_no_false_version(
     lake = Cli("s3://lake/registers/my-lake")
     lake.land(first)("run")
     lake.land([second]).on("spark", memory_limit="4GiB").load_silver(**only_a_profile)
-    assert "merging" not in lake("run").stderr
+    merged = lake.version("silver.company")
+    lake("run")
+    assert lake.version("silver.company") == merged
 
     assert differences(model_paths(estonia_on_embedded.path), model_paths(lake.path)) == {}
     query = "SELECT valid_from, count(*) FROM silver.company GROUP BY 1 ORDER BY 1"

@@ -84,8 +84,9 @@ def test_a_run_that_fills_the_disk_at_any_stage_ends_with_the_same_rows(february
             break
         assert_says_so_plainly(run)
         february.assert_whole(disk.root)
-        progress = [line for line in run.output.splitlines() if line.startswith("[")]
-        stopped_in |= set(progress[-1:])
+        # How far it got shows in the commits outside the ledger.
+        commits = disk.root.glob("*/*/_delta_log/*.json")
+        stopped_in.add(sum(commit.parts[-4] != "ops" for commit in commits))
     assert len(stopped_in) >= 3
     disk.empty()
     Command(disk.root, ("run",)).succeed()

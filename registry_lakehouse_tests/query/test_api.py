@@ -47,29 +47,4 @@ def test_a_fresh_process_starts_the_engine_in_time_and_no_dagster(registers, arg
     assert expected in done.stdout
     assert "pysail" in done.stderr
     assert "dagster" not in done.stderr
-
-
-@pytest.mark.parametrize(
-    "statement",
-    [
-        "UPDATE silver.company SET company_name = 'x'",
-        "CREATE TABLE gold.mine AS SELECT 1",
-        "WITH one AS (SELECT 1) INSERT INTO gold.company_change (change) SELECT 'left'",
-        "SELECT 1) INSERT INTO gold.company_change (change",
-    ],
-)
-def test_sql_refuses_to_write(registers, ask, statement):
-    before = registers.versions()
-
-    with pytest.raises(api.LakehouseError):
-        ask("sql", statement)
-    assert registers.versions() == before
-
-
-def test_sql_reads_the_events_even_when_a_query_speaks_of_writing(ask):
-    query = (
-        "WITH gone AS (SELECT * FROM gold.company_change WHERE change IN ('left', 'DELETE')) "
-        "SELECT count(*) AS n, count(*) AS m FROM gone ORDER BY 1 -- no INSERT"
-    )
-
-    assert ask("sql", query, "--format=csv").stdout == "n,m\n2,2\n"
+    assert "sqlglot" not in done.stderr

@@ -1,9 +1,14 @@
+import json
+
 import pytest
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.query.sql import run_sql
 from registry_lakehouse.query.sql_guard import checked_statement
+from registry_lakehouse_tests.query.answers import records
 from registry_lakehouse_tests.support.registers import french_owner, french_site
+
+pytestmark = pytest.mark.xdist_group("questions")
 
 FILE = "parquet.`/lake/silver/company`"
 
@@ -104,6 +109,76 @@ def test_the_engine_gets_no_comment_that_it_could_end_elsewhere():
 def test_a_string_that_engines_end_at_different_places_is_refused():
     with pytest.raises(LakehouseError, match="triple quotes"):
         checked_statement(f"SELECT ''' ' ''' FROM {FILE} -- '")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM silver.company",
+        "UPDATE silver.company SET company_name = 'x'",
+        "CREATE TABLE gold.mine AS SELECT 1",
+        "SELECT 1 INTO gold.mine",
+        "/* SELECT */ DROP TABLE silver.company",
+        "WITH c AS (SELECT * FROM silver.company) INSERT INTO silver.company SELECT * FROM c",
+        "WITH one AS (SELECT 1) INSERT INTO gold.company_change (change) SELECT 'left'",
+        "FROM silver.company INSERT INTO silver.company SELECT *",
+        "SELECT 1) INSERT INTO gold.company_change (change",
+        "SELECT 1; DELETE FROM silver.company",
+        "EXPLAIN ANALYZE DELETE FROM silver.company",
+        "INSERT OVERWRITE DIRECTORY '{}' USING csv SELECT 1",
+        "-- nothing",
+    ],
+)
+def test_every_way_of_writing_is_refused(ask, tmp_path, statement):
+    """The lake's fixture checks at its end that no table has changed."""
+    with pytest.raises(LakehouseError, match="reads"):
+        ask("sql", statement.format(tmp_path / "out"))
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_query_may_speak_of_writing(ask):
+    query = (
+        "WITH gone AS (SELECT * FROM gold.company_change WHERE change IN ('left', 'DELETE')) "
+        "SELECT count(*) AS n, count(*) AS m FROM gone ORDER BY 1 -- no INSERT"
+    )
+
+    assert ask("sql", query, "--format=csv").stdout == "n,m\n2,2\n"
+
+
+def test_the_catalog_is_listed_and_described(ask):
+    def column(query, name):
+        return [row[name] for row in records(ask("sql", query, "--format=csv").stdout)]
+
+    assert "dim_company" in column("SHOW TABLES IN gold", "tableName")
+    assert "business_id" in column("DESCRIBE silver.company", "col_name")
+
+
+def test_register_text_stays_text_in_all_three_formats(ask):
+    query = (
+        "SELECT company_name || ' \"x\"\x1b[2J' AS name, employees_min, -1 AS n, valid_from "
+        "FROM silver.company WHERE business_id = '00000008';"
+    )
+    row = {
+        "name": '=1+1 LTD "x"\x1b[2J',
+        "employees_min": None,
+        "n": -1,
+        "valid_from": "2025-08-03",
+    }
+
+    assert json.loads(ask("sql", query, "--format=json").stdout) == [row]
+    assert records(ask("sql", query, "--format=csv").stdout) == [
+        row | {"name": f"'{row['name']}", "employees_min": "", "n": "-1"}
+    ]
+    assert '=1+1 LTD "x" [2J' in ask("sql", query).stdout
+    empty = ask("sql", "SELECT business_id FROM silver.quarantine", "--format=csv")
+    assert empty.stdout == "business_id\n"
+
+
+def test_a_missing_table_gets_the_names_of_the_others(ask, settings):
+    with pytest.raises(LakehouseError, match=r"This lake has: .*silver\.company"):
+        ask("sql", "SELECT * FROM silver.firms")
+    with pytest.raises(LakehouseError, match="is empty"):
+        next(run_sql(settings, "SELECT * FROM gold.dim_company"))
 
 
 def test_an_opted_out_address_cannot_be_read_from_an_earlier_version(workshop):

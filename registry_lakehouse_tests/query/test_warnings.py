@@ -10,10 +10,10 @@ from python_calamine import CalamineWorkbook
 
 from registry_lakehouse.api import LakehouseError, Registry, save
 from registry_lakehouse.lake.ledger import Ledger, Step
-from registry_lakehouse.query.columns import warnings_of
 from registry_lakehouse.query.coverage import Coverage
 from registry_lakehouse.query.freshness import why_outdated
 from registry_lakehouse.query.reader import Reader
+from registry_lakehouse.query.schemas import warnings_of
 from registry_lakehouse_tests.query.answers import picked, records
 from registry_lakehouse_tests.query.rows import SEPTEMBER, STEADY, SWITCHER
 from registry_lakehouse_tests.support.registers import british, french_site
@@ -147,9 +147,9 @@ def test_the_rows_give_the_reasons_that_gold_gives(registers, monkeypatch):
     reader = Reader(registers.settings)
     fields = ["nace_code", "postal_code", "closure_date", "is_dormant", "county"]
     assert reader.field_coverage("NO", SEPTEMBER)
-    counted = Coverage(reader, "NO", SEPTEMBER).about_empty(fields)
+    counted = Coverage(reader, "NO", SEPTEMBER).explain_empty(fields)
 
     monkeypatch.setattr(reader, "field_coverage", lambda *_: {})
 
-    assert Coverage(reader, "NO", SEPTEMBER).about_empty(fields) == counted
+    assert Coverage(reader, "NO", SEPTEMBER).explain_empty(fields) == counted
     assert len(counted) == 3

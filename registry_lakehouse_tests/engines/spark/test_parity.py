@@ -105,8 +105,11 @@ def test_a_lake_begun_on_embedded_continues_on_a_connect_server_with_the_same_ro
     continued = copy_of(embedded_after(2), tmp_path).land(months[2])
     on_server = continued.on("spark", spark_remote=server.url)
     on_server.load_silver()
-    assert "gold.dim_company" in on_server("run", "--country", "NO").stderr
-    assert "merging" not in continued("run").stderr
+    merged, built = map(continued.version, ("silver.company", "gold.dim_company"))
+    on_server("run", "--country", "NO")
+    assert continued.version("gold.dim_company") > built
+    continued("run")
+    assert continued.version("silver.company") == merged
     assert differences_of(embedded_after(len(months)), continued) == {}
     assert_opens_in_polars(continued)
 
@@ -121,7 +124,7 @@ def test_the_comparison_sees_one_changed_value(embedded_after, tmp_path):
 
 def test_local_spark_keeps_its_log_and_its_files_to_itself(local):
     output = local.run.stdout + local.run.stderr
-    assert "merging" in output
+    assert "[1/" in output
     assert not [word for word in (" WARN ", " INFO ", "log4j", ":: ", "[Stage") if word in output]
     assert list(local.working_folder.iterdir()) == []
 

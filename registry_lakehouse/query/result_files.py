@@ -1,4 +1,4 @@
-"""Saving an answer with its credit and warnings. The file appears whole or not at all."""
+"""Save a result atomically, with its credit and warnings."""
 
 import uuid
 from collections.abc import Iterable, Iterator
@@ -9,13 +9,13 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.query.columns import credit_of, warnings_of
 from registry_lakehouse.query.formats import WRITERS
+from registry_lakehouse.query.schemas import credit_of, warnings_of
 
 _BATCH_ROWS = 32_768
 # These have no place for a credit or a warning, so those go beside them.
-_BARE = ("csv", "json")
-_BESIDE = {"licence": credit_of, "warnings": warnings_of}
+_WITHOUT_METADATA = ("csv", "json")
+_SIDECARS = {"licence": credit_of, "warnings": warnings_of}
 
 
 def batched(rows: pa.Table | pa.RecordBatchReader) -> pa.RecordBatchReader:
@@ -23,7 +23,7 @@ def batched(rows: pa.Table | pa.RecordBatchReader) -> pa.RecordBatchReader:
 
 
 def check_target(path: Path, file_format: str | None, inputs: Iterable[Path] = ()) -> str:
-    """The format to write in, once it is clear that writing there can work and harms nothing."""
+    """Refuse a path that cannot be written or is an input, and give the format to use."""
     chosen = file_format or path.suffix.lower().lstrip(".")
     if chosen not in WRITERS:
         raise LakehouseError(
@@ -34,7 +34,7 @@ def check_target(path: Path, file_format: str | None, inputs: Iterable[Path] = (
         raise LakehouseError(f"{path} is not a plain file. Give a file's name.")
     if not path.parent.is_dir():
         raise LakehouseError(f"The folder {path.parent} does not exist. Create it first.")
-    targets = [path, *(_beside(path, kind) for kind in _BESIDE)]
+    targets = [path, *(_sidecar(path, kind) for kind in _SIDECARS)]
     written = [target for target in targets if target.exists()]
     if any(source.exists() and source.samefile(target) for source in inputs for target in written):
         raise LakehouseError(f"Writing {path} would replace your own list. Choose another name.")
@@ -50,25 +50,25 @@ def save(rows: pa.Table | pa.RecordBatchReader, path: Path, file_format: str | N
             count += len(batch)
             yield batch
 
-    with _replacing(path) as file:
+    with _atomic_file(path) as file:
         WRITERS[chosen](pa.RecordBatchReader.from_batches(rows.schema, counted()), file)
         file.flush()
-        for kind, text_of in _BESIDE.items() if chosen in _BARE else ():
+        for kind, text_of in _SIDECARS.items() if chosen in _WITHOUT_METADATA else ():
             if text := text_of(rows.schema):
-                with _replacing(_beside(path, kind)) as side:
+                with _atomic_file(_sidecar(path, kind)) as side:
                     side.write(f"{text}\n".encode())
             else:
                 # It was about the file that this one replaces.
-                _beside(path, kind).unlink(missing_ok=True)
+                _sidecar(path, kind).unlink(missing_ok=True)
     return count
 
 
-def _beside(path: Path, kind: str) -> Path:
+def _sidecar(path: Path, kind: str) -> Path:
     return path.with_name(f"{path.name}.{kind}.txt")
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
+def _atomic_file(path: Path) -> Iterator[BinaryIO]:
     target = path.resolve()
     unfinished = target.with_name(f".{uuid.uuid4().hex}.unfinished")
     try:

@@ -1,4 +1,4 @@
-"""The Arrow form of answers."""
+"""Arrow schemas of query results, and the credit and warnings in their metadata."""
 
 from collections.abc import Iterable
 
@@ -43,6 +43,5 @@ def warnings_of(schema: pa.Schema) -> str:
     return str((schema.metadata or {}).get(WARNINGS.encode(), b"").decode())
 
 
-def warning(sentences: Iterable[str]) -> dict[str, str]:
-    """As schema metadata."""
+def warnings_metadata(sentences: Iterable[str]) -> dict[str, str]:
     return {WARNINGS: "\n".join(sentences)}

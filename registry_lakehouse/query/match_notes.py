@@ -1,4 +1,4 @@
-"""What an answer's status and its choice of unit leave unsaid."""
+"""Write `match_note`: how a site's status relates to its company's, and which unit answered."""
 
 import datetime as dt
 from typing import Any
@@ -7,15 +7,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from registry_lakehouse.countries import TypedId
-from registry_lakehouse.query.columns import schema_of
-from registry_lakehouse.query.matching import ASKED, RANKED_BY, representatives, versions_bearing
+from registry_lakehouse.query.id_lookup import ASKED, RANKED_BY, representatives, versions_with_ids
 from registry_lakehouse.query.reader import Reader
+from registry_lakehouse.query.schemas import schema_of
 
-UNTOLD = "The lake does not know whether the company itself is closed."
+CLOSURE_UNKNOWN = "The lake does not know whether the company itself is closed."
 
 
-def notes_on(reader: Reader, country: str, snapshot: dt.date, best: pa.Table) -> list[str | None]:
-    """One for each row of `representatives`, which must also have `legal_entity_id`."""
+def match_notes(
+    reader: Reader, country: str, snapshot: dt.date, best: pa.Table
+) -> list[str | None]:
+    """A note or None for each row of `representatives`, which must include `legal_entity_id`."""
     is_closed_site = (pc.field("grain") == "site") & (pc.field("site_status") == "closed")
     untold = (
         is_closed_site & ~pc.field("is_for_company") & pc.field("legal_entity_status").is_null()
@@ -35,7 +37,7 @@ def notes_on(reader: Reader, country: str, snapshot: dt.date, best: pa.Table) ->
 
 def _with_open_sites(reader: Reader, country: str, snapshot: dt.date, ids: list[str]) -> set[str]:
     owners = [TypedId("legal_entity_id", value) for value in ids]
-    sites = versions_bearing(reader.versions(country), owners)
+    sites = versions_with_ids(reader.versions(country), owners)
     best = representatives(reader.fetch(sites, schema_of(ASKED, *RANKED_BY)), snapshot)
     return set(best.filter(pc.field("active_sites") > 0)["asked"].to_pylist())
 
@@ -52,7 +54,7 @@ def _note(row: dict[str, Any], has_open_site: bool) -> str | None:
             return f"Its company, {owner}, is closed."
         if company == "active" or has_open_site:
             return f"This site is closed, but its company, {owner}, is active."
-        return f"This site is closed. {UNTOLD}"
+        return f"This site is closed. {CLOSURE_UNKNOWN}"
     is_head = row["is_head_office"]
     said = [f"{'The head office' if is_head else 'One'} of {sites} sites, {active} active."]
     said = said if sites > 1 else []
@@ -61,5 +63,5 @@ def _note(row: dict[str, Any], has_open_site: bool) -> str | None:
             f"The company is active, but {'its head office' if is_head else 'this site'} is closed."
         )
     elif row["status"] == "unknown":
-        said.append(f"No site is open. {UNTOLD}")
+        said.append(f"No site is open. {CLOSURE_UNKNOWN}")
     return " ".join(said) or None

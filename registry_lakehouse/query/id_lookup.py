@@ -1,4 +1,4 @@
-"""From ids to the versions that bear them, and to the one that speaks for each id."""
+"""Find the versions that have given ids, and choose one version for each id."""
 
 import datetime as dt
 from collections import defaultdict
@@ -29,16 +29,16 @@ RANKED_BY = (
 _LONGEST_LIST = 20
 
 
-def versions_bearing(versions: DataFrame, ids: Iterable[TypedId]) -> DataFrame:
-    """With `asked` added. There must be at least one id."""
+def versions_with_ids(versions: DataFrame, ids: Iterable[TypedId]) -> DataFrame:
+    """The versions that have one of the ids, which is added as `asked`. `ids` is not empty."""
     by_column: dict[str, set[str]] = defaultdict(set)
     for typed in ids:
         by_column[typed.column].add(typed.value)
-    found = (_bearing(versions, column, list(values)) for column, values in by_column.items())
+    found = (_with_values(versions, column, list(values)) for column, values in by_column.items())
     return reduce(DataFrame.unionByName, found)
 
 
-def _bearing(versions: DataFrame, column: str, values: list[str]) -> DataFrame:
+def _with_values(versions: DataFrame, column: str, values: list[str]) -> DataFrame:
     keyed = versions.withColumn("asked", F.col(column))
     if len(values) <= _LONGEST_LIST:
         return keyed.where(F.col(column).isin(sorted(values)))
