@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from sqlglot import exp
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from registry_lakehouse.lake.ddl import quoted, string
 from registry_lakehouse.lake.sql_parser import Statement
@@ -26,17 +26,19 @@ def with_engine_names(query: str, names: Mapping[str, str]) -> str:
 def _replacements(statement: Statement, names: Mapping[str, str]) -> Iterator[tuple[int, int, str]]:
     """The first and last position of each name, and what replaces it."""
     kind_before = {b.start: a.token_type for a, b in pairwise(statement.tokens)}
-    for node in (n for tree in statement.trees() for n in tree.find_all(exp.Table, exp.Column)):
-        parts = node.parts if isinstance(node, exp.Table) else node.parts[:-1]
-        engine_name = names.get(".".join(part.name.lower() for part in parts[:2]))
-        if engine_name is None or len(parts) < 2 or (isinstance(node, exp.Table) and node.catalog):
+    for node in (node for tree in statement.trees() for node in tree.walk()):
+        if not isinstance(node, exp.Table | exp.Column) or node.catalog or not node.db:
             continue
-        start, own_name = parts[0].meta["start"], quoted(parts[1].name.lower())
+        # A column has its own name as a third part.
+        layer, name = node.parts[:2]
+        if not (text := names.get(f"{layer.name}.{name.name}".lower())):
+            continue
+        start, own_name = layer.meta["start"], quoted(name.name.lower())
         if isinstance(node, exp.Column):
-            engine_name = own_name
+            text = own_name
         elif _needs_alias(node) and kind_before[start] != TokenType.TABLE:
-            engine_name += f" AS {own_name}"
-        yield start, parts[1].meta["end"], engine_name
+            text += f" AS {own_name}"
+        yield start, name.meta["end"], text
 
 
 def _needs_alias(table: exp.Table) -> bool:

@@ -10,7 +10,7 @@ from itertools import pairwise
 from sqlglot import exp
 from sqlglot.dialects.spark import Spark
 from sqlglot.errors import ParseError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 _CATALOG_VERBS = (TokenType.SHOW, TokenType.DESCRIBE, TokenType.DESC)
 _QUERY_STARTS = (

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.lake.sql_parser import Statement

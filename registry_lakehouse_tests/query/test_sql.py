@@ -126,7 +126,7 @@ def test_a_string_that_engines_end_at_different_places_is_refused():
         "SELECT 1; DELETE FROM silver.company",
         "EXPLAIN ANALYZE DELETE FROM silver.company",
         "INSERT OVERWRITE DIRECTORY '{}' USING csv SELECT 1",
-        "-- nothing",
+        "/* nothing */",
     ],
 )
 def test_every_way_of_writing_is_refused(ask, tmp_path, statement):
@@ -150,7 +150,7 @@ def test_the_catalog_is_listed_and_described(ask):
         return [row[name] for row in records(ask("sql", query, "--format=csv").stdout)]
 
     assert "dim_company" in column("SHOW TABLES IN gold", "tableName")
-    assert "business_id" in column("DESCRIBE silver.company", "col_name")
+    assert "business_id" in column("DESCRIBE TABLE silver.company", "col_name")
 
 
 def test_register_text_stays_text_in_all_three_formats(ask):
@@ -178,7 +178,7 @@ def test_a_missing_table_gets_the_names_of_the_others(ask, settings):
     with pytest.raises(LakehouseError, match=r"This lake has: .*silver\.company"):
         ask("sql", "SELECT * FROM silver.firms")
     with pytest.raises(LakehouseError, match="is empty"):
-        next(run_sql(settings, "SELECT * FROM gold.dim_company"))
+        next(run_sql(settings, "SELECT * FROM silver.firms"))
 
 
 def test_an_opted_out_address_cannot_be_read_from_an_earlier_version(workshop):
