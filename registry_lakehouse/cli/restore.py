@@ -73,10 +73,10 @@ def _derive(settings: Settings, partition: Partition) -> None:
     if partition.country in plan.linked_countries(plan.newest_loads()):
         tasks.append(Task(partition, (LINKS,), "restore"))
     tasks.append(Task(None, (SITE,), "restore"))
-    with open_runner(settings) as runner:
-        for task in tasks:
-            with progress(str(task)):
-                end = runner.run(task)
+    with progress("restore") as bar, open_runner(settings) as runner:
+        for done, task in enumerate(tasks):
+            bar.start(str(task), done, len(tasks))
+            end = runner.run(task)
             if end.failure:
                 raise LakehouseError(
                     f"History is restored, but {task} failed in run {end.run_id[:8]}. "

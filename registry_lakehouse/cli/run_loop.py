@@ -83,7 +83,7 @@ def _run_tasks(
     runs: list[Run] = []
     problems: list[str] = []
     plan = read_plan(settings)
-    with open_runner(settings) as runner:
+    with progress("starting Dagster") as bar, open_runner(settings) as runner:
         # Planned afresh each time, since a run can put later work out of date or settle it.
         while True:
             now, is_replay = dt.datetime.now(dt.UTC), rebuild and not runs
@@ -92,8 +92,8 @@ def _run_tasks(
             if not (coming or is_replay):
                 return len(runs), problems or [f"{d.task} {d.reason}." for d in decisions]
             task = _replay(plan, countries[0]) if is_replay else coming[0]
-            with progress(f"[{len(runs) + 1}/{len(runs) + is_replay + len(coming)}] {task}"):
-                end = runner.run(task, rebuild=is_replay)
+            bar.start(str(task), len(runs), len(runs) + is_replay + len(coming))
+            end = runner.run(task, rebuild=is_replay)
             plan = read_plan(settings)
             outcome: Outcome = "failed" if end.failure else "succeeded"
             present = circumstances(task, plan)
