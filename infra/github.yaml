@@ -114,6 +114,9 @@ Resources:
               - !Sub arn:aws:sns:${AWS::Region}:${AWS::AccountId}:csms-*
               - !Sub arn:aws:sqs:${AWS::Region}:${AWS::AccountId}:csms-*
               - !Sub arn:aws:iam::${AWS::AccountId}:role/registry-lakehouse-*
+          - Effect: Allow
+            Action: lambda:InvokeFunction
+            Resource: !Sub arn:aws:lambda:${AWS::Region}:${AWS::AccountId}:function:registry-lakehouse-*
 
   # CloudFormation starts the names of a stack's resources with the stack's own.
   StackRole:

@@ -473,11 +473,15 @@ Resources:
           - Effect: Allow
             Action: [s3:GetObject, s3:PutObject, s3:DeleteObject, s3:AbortMultipartUpload]
             Resource: [!Sub "${LakeBucket.Arn}/lake/*", !Sub "${SiteBucket.Arn}/*"]
+          - Effect: Allow
+            Action: lambda:InvokeFunction
+            Resource: [!GetAtt Download.Arn, !GetAtt Geocode.Arn]
 
 Outputs:
   LakeBucket: {Value: !Ref LakeBucket}
   SiteBucket: {Value: !Ref SiteBucket}
   DownloadFunction: {Value: !Ref Download}
+  GeocodeFunction: {Value: !Ref Geocode}
   RunnerPolicy: {Value: !Ref RunnerPolicy}
   SiteAddress:
     Condition: IsSiteServed

@@ -5,7 +5,7 @@ from functools import cache, partial
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest.geocoding.store import Store
-from registry_lakehouse.ingest.snapshots import list_snapshots
+from registry_lakehouse.ingest.snapshots import Snapshot, list_snapshots
 from registry_lakehouse.lake.identity import check_format
 from registry_lakehouse.lake.ledger import Ledger
 from registry_lakehouse.planning.plan import Plan
@@ -13,7 +13,7 @@ from registry_lakehouse.publish.target import Target
 from registry_lakehouse.settings import Settings
 
 
-def read_plan(settings: Settings) -> Plan:
+def read_plan(settings: Settings, landed: dict[str, list[Snapshot]] | None = None) -> Plan:
     root = settings.root_path
     check_format(root)
     contracts = load_contracts(settings.contracts)
@@ -21,7 +21,7 @@ def read_plan(settings: Settings) -> Plan:
         settings,
         contracts,
         Ledger(root),
-        landed={source: list_snapshots(root, source) for source in contracts},
+        landed=landed or {source: list_snapshots(root, source) for source in contracts},
         geocoding_results=cache(lambda country: Store(root, country).result_files()),
         is_published=partial(_is_published, settings),
     )

@@ -82,9 +82,8 @@ def _basis(fit: Fit, runs: Sequence[Forecast], is_billed: bool) -> str:
 def _collect_bills(settings: Settings) -> None:
     if settings.engine != "databricks":
         raise LakehouseError(f"Only Databricks has bills. Set {ENV_PREFIX}ENGINE=databricks.")
-    from registry_lakehouse.operations.cost.report import collect_bills
-    from registry_lakehouse.operations.recovery import writing
+    from registry_lakehouse.orchestration.runner import open_runner
 
-    with progress("bills"), writing(settings) as session:
-        entry = collect_bills(session)
-    tell(f"Added {entry.rows} rows to ops.cost_report.")
+    with progress("bills"), open_runner(settings) as runner:
+        rows = runner.report_costs()
+    tell(f"Added {rows} rows to ops.cost_report.")

@@ -1,11 +1,10 @@
 """Fetching and geocoding as AWS Lambda functions."""
 
 import datetime as dt
-from dataclasses import asdict
 from typing import Any, Protocol
 
 from registry_lakehouse.contracts import load_contracts
-from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.errors import LakehouseError, RefusedError
 from registry_lakehouse.ingest import storage
 from registry_lakehouse.ingest.fetch import Fetched, fetch_all
 from registry_lakehouse.ingest.geocoding.worker import sweep
@@ -29,11 +28,11 @@ def handler(event: dict[str, Any], context: object) -> dict[str, str]:
     FETCH_SOURCES, if set, narrows those that are due as it does for Dagster.
     Returns each one's outcome. A failure is raised once every source has had its turn.
     """
-    settings = _settings_on_s3()
+    settings = _settings(event)
     contracts = load_contracts(settings.contracts)
     sources = event.get("sources", list(contracts))
     if not isinstance(sources, list):
-        raise LakehouseError('Give `sources` as a list, such as {"sources": ["ee_companies"]}.')
+        raise LakehouseError('Give `sources` as a list, such as {"sources": ["SOURCE"]}.')
     check_kind(settings.root_path, synthetic=False)
     today = dt.datetime.now(dt.UTC).date()
     results: dict[str, Fetched | LakehouseError] = {}
@@ -50,8 +49,10 @@ def handler(event: dict[str, Any], context: object) -> dict[str, str]:
             if event.get("force") or is_wanted:
                 due.append(contract)
     results |= fetch_all(settings, due, today=today)
-    if failures := [f"{s}: {r}" for s, r in results.items() if isinstance(r, LakehouseError)]:
-        raise LakehouseError("\n".join(failures))
+    if failures := {s: r for s, r in results.items() if isinstance(r, LakehouseError)}:
+        is_final = all(isinstance(failure, RefusedError) for failure in failures.values())
+        message = "\n".join(f"{source}: {failure}" for source, failure in failures.items())
+        raise RefusedError(message) if is_final else LakehouseError(message)
     outcomes = {s: r.outcome for s, r in results.items() if isinstance(r, Fetched)}
     return {s: outcomes.get(s, "not_due" if s in chosen else "not_chosen") for s in sources}
 
@@ -62,23 +63,25 @@ def geocode_handler(event: dict[str, Any], context: Context) -> dict[str, dict[s
     By default they are those of GEOCODE_COUNTRIES, or else all.
     Returns each country's counts. A failure is raised once every service has had its turn.
     """
-    settings = _settings_on_s3()
+    settings = _settings(event)
     countries = event.get("countries", named_countries(settings))
     if not isinstance(countries, list):
-        raise LakehouseError('Give `countries` as a list, such as {"countries": ["NO"]}.')
+        raise LakehouseError('Give `countries` as a list, such as {"countries": ["CC"]}.')
     for country in countries:
         load_contracts(settings.contracts).register(country)
     left = context.get_remaining_time_in_millis() / 1000
-    swept = sweep(settings, countries, max(left - _CLOSING_SECONDS, left / 2))
-    if swept.problems:
-        raise LakehouseError("\n".join(swept.problems))
-    return {country: asdict(tally) for country, tally in swept.countries.items()}
+    return sweep(settings, countries, max(left - _CLOSING_SECONDS, left / 2)).counts_or_raise()
 
 
-def _settings_on_s3() -> Settings:
+def _settings(event: dict[str, Any]) -> Settings:
     settings = load_settings()
     if settings.is_local:
         raise LakehouseError(
             f"A Lambda keeps no files. Set {ENV_PREFIX}ROOT to s3://bucket/prefix."
+        )
+    if event.get("root", settings.root) != settings.root:
+        raise RefusedError(
+            f"The function works on {settings.root}, and was invoked for {event['root']}. Give "
+            f"both the same {ENV_PREFIX}ROOT."
         )
     return settings

@@ -1,6 +1,8 @@
-"""What has landed. A snapshot exists once its manifest does."""
+"""List the snapshots in landing. A snapshot exists once its manifest does."""
 
 import datetime as dt
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from upath import UPath
 
 from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.ingest import storage
 
 MANIFEST = "_manifest.json"
 # The manifest of a snapshot that a corrected file replaced, kept in the folder of its bytes.
@@ -98,29 +101,30 @@ def snapshot_folder(root: UPath, source: str, date: dt.date) -> UPath:
 
 def list_snapshots(root: UPath, source: str, *, skip_damaged: bool = False) -> list[Snapshot]:
     """The source's snapshots, oldest first."""
-    folder = root / "landing" / source
-    if folder.protocol == "s3":
-        manifests = _download_manifests(folder)
-    else:
-        manifests = {path: path.read_bytes() for path in folder.glob(f"ingest_date=*/{MANIFEST}")}
-    snapshots = []
-    for path, content in manifests.items():
-        try:
-            snapshots.append(parse_manifest(path, content))
-        except DamagedManifestError:
-            if not skip_damaged:
-                raise
-    return sorted(snapshots, key=lambda snapshot: snapshot.date)
+    folder, pattern = root / "landing" / source, f"ingest_date=*/{MANIFEST}"
+    if folder.protocol != "s3":
+        return _parse_all({path: path.read_bytes() for path in folder.glob(pattern)}, skip_damaged)
+    folder.fs.invalidate_cache()
+    listing = folder.fs.glob(f"{folder.path}/{pattern}", detail=True)
+    etags = {key: details["ETag"] for key, details in listing.items()}
+    return _parse_all(_download_manifests(root, etags), skip_damaged)
+
+
+def snapshots_from_listing(
+    root: UPath, sources: Iterable[str], etags: Mapping[str, str]
+) -> dict[str, list[Snapshot]]:
+    """Each source's snapshots, given the ETag of every `bucket/key` in landing."""
+    snapshots = {}
+    for source in sources:
+        folder = re.escape((root / "landing" / source).path)
+        own = filter(re.compile(f"{folder}/ingest_date=[^/]*/{MANIFEST}").fullmatch, etags)
+        snapshots[source] = _parse_all(_download_manifests(root, {key: etags[key] for key in own}))
+    return snapshots
 
 
 def all_snapshots(root: UPath) -> list[Snapshot]:
-    """Of every source, with a contract or not. A damaged manifest stops only its own source."""
-    root.fs.invalidate_cache()
-    try:
-        folders = root.fs.ls((root / "landing").path, detail=False)
-    except FileNotFoundError:
-        return []
-    sources = sorted(folder.rpartition("/")[2] for folder in folders)
+    """The readable snapshots of every source, whether or not it has a contract."""
+    sources = storage.list_names(root / "landing")
     return [s for source in sources for s in list_snapshots(root, source, skip_damaged=True)]
 
 
@@ -135,22 +139,25 @@ def has_damaged_manifest(root: UPath, source: str, date: dt.date) -> bool:
     return False
 
 
-# Each manifest's ETag and content, by its key.
-_downloaded: dict[str, tuple[str, bytes]] = {}
+# Each manifest's content, by its key and ETag.
+_downloaded: dict[tuple[str, str], bytes] = {}
 
 
-def _download_manifests(folder: UPath) -> dict[UPath, bytes]:
-    """One listing, never a cached one, then all new or changed manifests at once."""
-    folder.fs.invalidate_cache()
-    listing = folder.fs.glob(f"{folder.path}/ingest_date=*/{MANIFEST}", detail=True)
-    etags = {key: details["ETag"] for key, details in listing.items()}
-    if keys := [
-        key for key in etags if key not in _downloaded or _downloaded[key][0] != etags[key]
-    ]:
-        contents = folder.fs.cat_ranges(keys, None, None, on_error="raise")
-        for key, content in zip(keys, contents, strict=True):
-            _downloaded[key] = etags[key], content
-    return {folder / key.split("/")[-2] / MANIFEST: _downloaded[key][1] for key in etags}
+def _download_manifests(root: UPath, etags: Mapping[str, str]) -> dict[UPath, bytes]:
+    new = [version for version in etags.items() if version not in _downloaded]
+    _downloaded.update(zip(new, storage.read_all(root, [key for key, _ in new]), strict=True))
+    return {root.with_segments(f"s3://{key}"): _downloaded[key, etags[key]] for key in etags}
+
+
+def _parse_all(manifests: Mapping[UPath, bytes], skip_damaged: bool = False) -> list[Snapshot]:
+    snapshots = []
+    for path, content in manifests.items():
+        try:
+            snapshots.append(parse_manifest(path, content))
+        except DamagedManifestError:
+            if not skip_damaged:
+                raise
+    return sorted(snapshots, key=lambda snapshot: snapshot.date)
 
 
 def parse_manifest(path: UPath, content: bytes) -> Snapshot:

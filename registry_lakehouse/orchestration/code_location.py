@@ -11,6 +11,7 @@ from registry_lakehouse.orchestration.assets.landing import landing_assets
 from registry_lakehouse.orchestration.assets.links import links_assets
 from registry_lakehouse.orchestration.assets.silver import silver_assets
 from registry_lakehouse.orchestration.assets.site import site
+from registry_lakehouse.orchestration.integrations import integration_resources
 from registry_lakehouse.orchestration.jobs import task_jobs
 from registry_lakehouse.orchestration.partitions import country_by_month
 from registry_lakehouse.orchestration.resources import Lakehouse
@@ -40,7 +41,10 @@ def build_definitions(settings: Settings) -> dg.Definitions:
         jobs=jobs,
         schedules=[*build_schedules(settings), *([cost_schedule(settings)] if reports else [])],
         sensors=build_sensors(settings, jobs),
-        resources={"lakehouse": Lakehouse(root=settings.root, engine=settings.engine)},
+        resources={
+            "lakehouse": Lakehouse(root=settings.root, engine=settings.engine),
+            **integration_resources(settings),
+        },
         # One run is one process, so its steps share one engine session.
         executor=dg.in_process_executor,
     )

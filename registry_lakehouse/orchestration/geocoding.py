@@ -1,13 +1,12 @@
 """The geocoding worker as a daily job. It writes no table, so it is not in the writers' pool."""
 
-from dataclasses import asdict
-
 import dagster as dg
 
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest.geocoding.worker import queued_countries, sweep
 from registry_lakehouse.ingest.selection import countries_to_geocode
 from registry_lakehouse.orchestration import run_requests
+from registry_lakehouse.orchestration.integrations import Lambdas
 from registry_lakehouse.orchestration.resources import Lakehouse
 from registry_lakehouse.orchestration.supervision import TIMEOUT_TAG, UNATTENDED, supervised
 from registry_lakehouse.planning.planner import GEOCODE_JOB
@@ -17,7 +16,7 @@ from registry_lakehouse.settings import ENV_PREFIX, Settings
 _SHARE_OF_TIMEOUT = 0.7
 
 
-def _not_chosen(whose: str) -> str:
+def _opt_in_message(whose: str) -> str:
     return (
         f"The addresses of {whose} are sent to outside services only once you have chosen to. "
         f"Set {ENV_PREFIX}GEOCODE_COUNTRIES to the countries or to `all`, or leave it unset and "
@@ -26,18 +25,22 @@ def _not_chosen(whose: str) -> str:
 
 
 @dg.op
-def sweep_addresses(context: dg.OpExecutionContext, lakehouse: Lakehouse) -> None:
+def sweep_addresses(
+    context: dg.OpExecutionContext, lakehouse: Lakehouse, lambdas: dg.ResourceParam[Lambdas]
+) -> None:
     settings = lakehouse.settings
     # Only the run and its instance are used, which both kinds of context have.
     with supervised(context, settings):  # type: ignore[arg-type]
         countries = countries_to_geocode(settings)
         if not countries:
-            raise RefusedError(_not_chosen("this lake"))
-        swept = sweep(settings, countries, settings.run_timeout_seconds * _SHARE_OF_TIMEOUT)
-        if swept.problems:
-            # The worker has had its own tries, and tomorrow's sweep is the next.
-            raise RefusedError("\n".join(swept.problems))
-    context.add_output_metadata({code: asdict(tally) for code, tally in swept.countries.items()})
+            raise RefusedError(_opt_in_message("this lake"))
+        if settings.geocode_function:
+            event = {"root": settings.root, "countries": countries}
+            counts = lambdas.invoke(context, settings.geocode_function, event)
+        else:
+            seconds = settings.run_timeout_seconds * _SHARE_OF_TIMEOUT
+            counts = sweep(settings, countries, seconds).counts_or_raise()
+    context.add_output_metadata(counts)
 
 
 def geocode_schedule(settings: Settings) -> dg.ScheduleDefinition:
@@ -67,7 +70,7 @@ def geocode_schedule(settings: Settings) -> dg.ScheduleDefinition:
         if not queued:
             return dg.SkipReason("No address is waiting.")
         if not set(queued) & set(countries_to_geocode(settings)):
-            return dg.SkipReason(_not_chosen(", ".join(queued)))
+            return dg.SkipReason(_opt_in_message(", ".join(queued)))
         return dg.RunRequest(tags=UNATTENDED)
 
     return geocode_waiting_addresses

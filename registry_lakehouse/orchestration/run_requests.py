@@ -6,6 +6,7 @@ import dagster as dg
 
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.lake_state import read_plan
+from registry_lakehouse.orchestration.integrations import S3, list_landing
 from registry_lakehouse.orchestration.partitions import partition_key
 from registry_lakehouse.orchestration.supervision import UNATTENDED
 from registry_lakehouse.planning.plan import Plan, Task
@@ -24,10 +25,10 @@ _ENDED = [_Status.SUCCESS, _Status.FAILURE, _Status.CANCELED]
 _UNFINISHED = dg.RunsFilter(statuses=[status for status in _Status if status not in _ENDED])
 
 
-def fresh_plan(settings: Settings) -> Plan:
+def fresh_plan(settings: Settings, s3: S3 | None = None) -> Plan:
     """Read the contracts from disk again, since a code server outlives edits to them."""
     load_contracts.cache_clear()
-    return read_plan(settings)
+    return read_plan(settings, list_landing(settings, s3))
 
 
 def run_request(task: Task, plan: Plan, **target: object) -> dg.RunRequest:

@@ -10,6 +10,7 @@ import dagster as dg
 from sqlalchemy.exc import OperationalError
 
 from registry_lakehouse.errors import LakehouseError, gist
+from registry_lakehouse.orchestration.assets.cost import cost_report
 from registry_lakehouse.orchestration.code_location import build_definitions
 from registry_lakehouse.orchestration.event_log import PooledEventLog
 from registry_lakehouse.orchestration.home import dagster_home
@@ -53,6 +54,21 @@ class Runner:
             if not check.passed and check.severity == dg.AssetCheckSeverity.ERROR
         )
         return RunEnd(result.run_id, _failure(result), failed_checks)
+
+    def report_costs(self) -> int:
+        """Materialize the cost report, and return how many rows it gained."""
+        result = dg.materialize(
+            [cost_report],
+            _QUIET,
+            self.instance,
+            self.definitions.resources,
+            raise_on_error=False,
+            tags=this_process(),
+        )
+        if failure := _failure(result):
+            raise LakehouseError(failure)
+        (event,) = result.asset_materializations_for_node("cost_report")
+        return int(str(event.metadata["new_rows"].value))
 
 
 def _failure(result: dg.ExecuteInProcessResult) -> str | None:

@@ -10,6 +10,7 @@ from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.lake.locks import LockError
 from registry_lakehouse.lake.writer_lock import writer_lock
 from registry_lakehouse.orchestration.alerts import send_alerts
+from registry_lakehouse.orchestration.integrations import S3
 from registry_lakehouse.orchestration.jobs import job_name
 from registry_lakehouse.orchestration.maintenance import privacy_job
 from registry_lakehouse.orchestration.run_requests import (
@@ -31,9 +32,11 @@ def build_sensors(settings: Settings, jobs: Sequence[Any]) -> list[dg.SensorDefi
     interval = 15 if settings.is_local else 300
 
     @dg.sensor(jobs=jobs, minimum_interval_seconds=interval, default_status=_RUNNING)
-    def landing_changes(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+    def landing_changes(
+        context: dg.SensorEvaluationContext, s3: dg.ResourceParam[S3 | None]
+    ) -> dg.SensorResult:
         """Requests what is out of date, one month of a country at a time, oldest first."""
-        return _request_changes(settings, context.instance)
+        return _request_changes(settings, context.instance, s3)
 
     @dg.sensor(minimum_interval_seconds=15, default_status=_RUNNING)
     def killed_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
@@ -66,14 +69,16 @@ def _request_privacy_work(
     return dg.RunRequest(f"{dt.datetime.now(dt.UTC):%Y-%m-%d %H}h", tags=UNATTENDED)
 
 
-def _request_changes(settings: Settings, instance: dg.DagsterInstance) -> dg.SensorResult:
-    result = _plan_requests(settings, instance)
+def _request_changes(
+    settings: Settings, instance: dg.DagsterInstance, s3: S3 | None
+) -> dg.SensorResult:
+    result = _plan_requests(settings, instance, s3)
     if not result.run_requests:
         return result
     try:
         # A command line holds the lock from its first task to its last, and may just have ended.
         with writer_lock(settings, wait_seconds=0):
-            return _plan_requests(settings, instance)
+            return _plan_requests(settings, instance, s3)
     except LockError:
         return dg.SensorResult(skip_reason="Waiting for the process that is writing to the lake.")
     except LakehouseError:
@@ -81,11 +86,13 @@ def _request_changes(settings: Settings, instance: dg.DagsterInstance) -> dg.Sen
         return result
 
 
-def _plan_requests(settings: Settings, instance: dg.DagsterInstance) -> dg.SensorResult:
+def _plan_requests(
+    settings: Settings, instance: dg.DagsterInstance, s3: S3 | None
+) -> dg.SensorResult:
     now = dt.datetime.now(dt.UTC)
     # The runs first: one that ends in between must not seem to have left its task undone.
     runs = recent_runs(instance, now)
-    plan = fresh_plan(settings)
+    plan = fresh_plan(settings, s3)
     decisions = decide(plan, runs, now, is_patient=True)
     if ready := [decision.task for decision in decisions if decision.state == "ready"]:
         return dg.SensorResult([run_request(t, plan, job_name=job_name(t)) for t in ready])

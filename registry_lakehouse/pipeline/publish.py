@@ -11,7 +11,7 @@ from registry_lakehouse.publish.target import Target
 from registry_lakehouse.write_session import Facts, WriteSession
 
 
-def site(session: WriteSession) -> Entry:
+def site(session: WriteSession, s3: object = None) -> Entry:
     plan = session.plan
 
     def publish() -> Facts:
@@ -21,7 +21,7 @@ def site(session: WriteSession) -> Entry:
         files = Release(
             session.lake, plan.contracts, plan.ledger, plan.is_synthetic, reused
         ).files()
-        published = target.publish(front, files)
+        published = target.publish(front, files, s3)
         details = {"release": published.release, "files": len(files), "editions": editions}
         return {
             "bytes": sum(map(len, files.values())),

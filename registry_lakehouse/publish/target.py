@@ -1,9 +1,10 @@
-"""The folder or bucket that holds the site, and how it passes from one release to the next."""
+"""Read and publish the site's releases, in a folder or a bucket."""
 
 import hashlib
 import json
+import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -36,7 +37,8 @@ _CONTENT_TYPES = {
     ".json": "application/json",
     ".txt": "text/plain; charset=utf-8",
 }
-_UPLOADS_AT_ONCE = 16
+# The connections that a boto3 client keeps.
+_REQUESTS_AT_ONCE = 10
 
 Files = Mapping[str, bytes]
 
@@ -74,21 +76,25 @@ class Target:
             return content
 
     def release(self) -> str | None:
-        """The release that readers get, if the site opens at all."""
+        """The current release, or None if a file that opens the site is missing."""
         release: str | None = self._read_signed(POINTER).get("release")
         needed = (name for name in (*FRONT, f"{release}/{CATALOG}") if name != POINTER)
         return release if release and all(map(self.read, needed)) else None
 
     def content(self, release: str) -> Files:
-        """A release's files, or none unless they are all just as they were published."""
+        """A release's files, or none if any has changed since it was published."""
         names = self._read_signed(f"{release}/{_LISTING}").get("files", [])
-        with ThreadPoolExecutor(_UPLOADS_AT_ONCE) as pool:
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
             found = pool.map(self.read, (f"{release}/{name}" for name in names))
             files = {name: data or b"" for name, data in zip(names, found, strict=True)}
         return files if release == f"data/{_hash(files)}" else {}
 
-    def publish(self, front: Files, content: Files) -> Published:
-        """Write what is not there yet, switch the pointer last, and then clear old releases."""
+    def publish(self, front: Files, content: Files, s3: Any = None) -> Published:
+        """Write what is missing, switch the pointer, and delete older releases.
+
+        A site in a bucket needs `s3`, a boto3 client.
+        """
+        writer = _Bucket(self.path, s3) if self.path.protocol == "s3" else _Folder(self.path)
         release = f"data/{_hash(content)}"
         stored = {name: self.read(name) for name in FRONT}
         for name, found in stored.items():
@@ -103,13 +109,17 @@ class Target:
         changed = {name: data for name, data in {**front, **switch}.items() if data != stored[name]}
         with self._explaining_faults():
             check_held()
-            written = self._fill(release, content)
+            sizes = writer.sizes()
+            written = _write_release(writer, release, content, sizes)
             for name, data in changed.items():
                 check_held()
-                self._write(name, data)
-            for old in self._releases() - {release, previous}:
-                check_held()
-                self._remove(old)
+                writer.write(name, data)
+            releases = {name.removesuffix(f"/{_LISTING}") for name in sizes}
+            for old in set(filter(RELEASE.fullmatch, releases)) - {release, previous}:
+                if (listed := self._read_signed(f"{old}/{_LISTING}").get("files")) is not None:
+                    check_held()
+                    writer.delete(sizes.keys() & {f"{old}/{name}" for name in listed})
+                    writer.delete([f"{old}/{_LISTING}"])
         return Published(release, written + len(changed))
 
     def _read_signed(self, name: str) -> dict[str, Any]:
@@ -118,58 +128,6 @@ class Target:
             if found.get("generator") == SIGNATURE:
                 return found
         return {}
-
-    def _fill(self, release: str, content: Files) -> int:
-        listing = {_LISTING: _signed(files=sorted(content))}
-        stored = self._stored(release)
-        written = 0
-        with ThreadPoolExecutor(_UPLOADS_AT_ONCE) as pool:
-            for files in (listing, content):
-                missing = [name for name, data in files.items() if stored.get(name) != len(data)]
-                paths = (f"{release}/{name}" for name in missing)
-                written += len(list(pool.map(self._write, paths, (files[n] for n in missing))))
-        return written
-
-    def _stored(self, folder: str) -> dict[str, int]:
-        """The size of every file under a folder."""
-        self.path.fs.invalidate_cache()
-        prefix = (self.path / folder).path
-        found = self.path.fs.find(prefix, detail=True)
-        return {path[len(prefix) + 1 :]: facts["size"] for path, facts in found.items()}
-
-    def _write(self, name: str, data: bytes) -> None:
-        path = self.path / name
-        if path.protocol == "s3":
-            content_type, cache = headers(name)
-            path.fs.pipe_file(path.path, data, ContentType=content_type, CacheControl=cache)
-            return
-        # Nobody reads a release before it is whole, but the front is being read all the time.
-        unfinished = path.with_name(f".{name}.unfinished") if name in FRONT else path
-        with storage.create(unfinished) as file:
-            file.write(data)
-        if unfinished != path:
-            storage.move(unfinished, path)
-
-    def _releases(self) -> set[str]:
-        self.path.fs.invalidate_cache()
-        folders = (f"data/{folder.name}" for folder in (self.path / "data").iterdir())
-        return set(filter(RELEASE.fullmatch, folders))
-
-    def _remove(self, release: str) -> None:
-        listed = self._read_signed(f"{release}/{_LISTING}").get("files")
-        if listed is None:
-            return
-        folder = self.path / release
-        ours = self._stored(release).keys() & listed
-        with ThreadPoolExecutor(_UPLOADS_AT_ONCE) as pool:
-            list(pool.map(folder.fs.rm_file, ((folder / name).path for name in ours)))
-        folder.fs.rm_file((folder / _LISTING).path)
-        if folder.protocol != "s3":
-            parents = {parent for name in ours for parent in PurePosixPath(name).parents}
-            for parent in sorted(parents | {PurePosixPath()}, reverse=True):
-                # One that is not empty holds something of somebody else's.
-                with suppress(OSError):
-                    Path(folder.path, parent).rmdir()
 
     @contextmanager
     def _explaining_faults(self) -> Iterator[None]:
@@ -180,6 +138,74 @@ class Target:
                 f"The site at {self.path} cannot be used: {error}. Check {ENV_PREFIX}SITE, its "
                 "permissions and the free space, and try again."
             ) from None
+
+
+class _Folder:
+    def __init__(self, path: UPath) -> None:
+        self._path = path
+
+    def sizes(self) -> dict[str, int]:
+        found = self._path.fs.find((self._path / "data").path, detail=True)
+        return {path[len(self._path.path) + 1 :]: facts["size"] for path, facts in found.items()}
+
+    def write(self, name: str, data: bytes) -> None:
+        path = self._path / name
+        # Nobody reads a release before it is whole, but the front is being read all the time.
+        if name in FRONT:
+            storage.write_atomically(path, data, path.with_name(f".{name}.unfinished"))
+        else:
+            with storage.create(path) as file:
+                file.write(data)
+
+    def delete(self, names: Collection[str]) -> None:
+        for name in names:
+            (self._path / name).unlink()
+            # Stops at the first folder that is not empty.
+            with suppress(OSError):
+                os.removedirs((self._path / name).parent.path)
+
+
+class _Bucket:
+    def __init__(self, path: UPath, client: Any) -> None:
+        self._client = client
+        self._bucket, _, self._prefix = f"{path.path.rstrip('/')}/".partition("/")
+
+    def sizes(self) -> dict[str, int]:
+        pages = self._client.get_paginator("list_objects_v2").paginate(
+            Bucket=self._bucket, Prefix=f"{self._prefix}data/"
+        )
+        found = (entry for page in pages for entry in page.get("Contents", []))
+        return {entry["Key"].removeprefix(self._prefix): entry["Size"] for entry in found}
+
+    def write(self, name: str, data: bytes) -> None:
+        kind, cache = headers(name)
+        self._client.put_object(
+            Bucket=self._bucket,
+            Key=self._prefix + name,
+            Body=data,
+            ContentType=kind,
+            CacheControl=cache,
+        )
+
+    def delete(self, names: Collection[str]) -> None:
+        def delete_one(name: str) -> None:
+            self._client.delete_object(Bucket=self._bucket, Key=self._prefix + name)
+
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+            list(pool.map(delete_one, names))
+
+
+def _write_release(
+    writer: _Folder | _Bucket, release: str, content: Files, sizes: Mapping[str, int]
+) -> int:
+    """Write the files that are missing or cut short, and count them."""
+    written = 0
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        for files in ({_LISTING: _signed(files=sorted(content))}, content):
+            named = {f"{release}/{name}": data for name, data in files.items()}
+            missing = {name: data for name, data in named.items() if sizes.get(name) != len(data)}
+            written += len(list(pool.map(writer.write, missing, missing.values())))
+    return written
 
 
 def _signed(**facts: object) -> bytes:

@@ -16,6 +16,9 @@ PRODUCTION = {
     "DATABRICKS_CATALOG": "registry",
     "DATABRICKS_VOLUME": "/Volumes/registry/files/lake/",
     "ALERT_SMTP": "smtp://localhost",
+    "ALERT_URL": "json://localhost",
+    "FETCH_FUNCTION": "download",
+    "GEOCODE_FUNCTION": "geocode",
     "ALERT_TO": "ops@example.org",
 }
 
@@ -51,6 +54,7 @@ def test_a_branch_deployment_has_its_own_root_catalog_and_site(settings_of_a_run
     assert own.databricks_volume == f"/Volumes/registry/files/lake/_branches/{name}"
     assert own.databricks_catalog == f"registry_{name}"
     assert (own.site, own.alert_to, own.is_fetching) == (None, None, False)
+    assert (own.alert_url, own.fetch_function, own.geocode_function) == (None, None, None)
 
 
 def test_production_keeps_its_settings(settings_of_a_run):

@@ -6,6 +6,7 @@ import time
 import uuid
 from contextlib import contextmanager
 
+import boto3
 import pytest
 
 from registry_lakehouse.ingest import storage
@@ -65,7 +66,9 @@ def test_after_a_takeover_no_kind_of_write_changes_the_lake(on_s3, lake, monkeyp
         lambda: maintenance.vacuum(lake, TABLE, 0),
         lambda: ledger.record(STEP.ended("done")),
         lambda: storage.move(root / "site" / "index.html", root / "moved"),
-        lambda: site.publish(front_files(on_s3), {"catalog.json": b"[2]"}),
+        lambda: site.publish(
+            front_files(on_s3), {"catalog.json": b"[2]"}, boto3.Session().client("s3")
+        ),
     ]
     holding = locks.hold(root, "writer", wait_seconds=0)
     holding.__enter__()
@@ -73,7 +76,7 @@ def test_after_a_takeover_no_kind_of_write_changes_the_lake(on_s3, lake, monkeyp
         lake.append(TABLE, rows)
         lake.replace(TABLE, rows)
         ledger.record(STEP.ended("started"))
-        site.publish(front_files(on_s3), {"catalog.json": b"[1]"})
+        site.publish(front_files(on_s3), {"catalog.json": b"[1]"}, boto3.Session().client("s3"))
         before = lake_files(on_s3), lake_files(lake.settings)
         with rival(on_s3, "writer", monkeypatch):
             for write in writes:

@@ -2,6 +2,7 @@ import gzip
 import json
 import threading
 from contextlib import closing, contextmanager
+from functools import partial
 from http.client import HTTPConnection
 
 import pytest
@@ -31,8 +32,9 @@ def s3():
 def target(request, tmp_path):
     if request.param == "folder":
         return Target(Settings(site=str(tmp_path / "my site")))
-    request.getfixturevalue("s3")
-    return Target(Settings(site=f"s3://sites/{tmp_path.name}/"))
+    target = Target(Settings(site=f"s3://sites/{tmp_path.name}/"))
+    target.publish = partial(target.publish, s3=request.getfixturevalue("s3"))
+    return target
 
 
 def stored(target):
@@ -47,6 +49,7 @@ def releases(target):
 def test_the_previous_release_stays_and_older_ones_go(target):
     names = [target.publish(FRONT, content(number)).release for number in range(3)]
     assert (target.release(), releases(target)) == (names[2], set(names[1:]))
+    target.path.fs.invalidate_cache()
     assert not (target.path / names[0]).exists()
 
     assert target.publish(FRONT, content(2)).files_written == 0
@@ -92,7 +95,7 @@ def test_readers_keep_the_old_release_until_the_new_one_is_whole(tmp_path):
 
 
 def test_a_bucket_gets_content_types_and_cache_headers(s3):
-    release = Target(Settings(site="s3://sites")).publish(FRONT, content(0)).release
+    release = Target(Settings(site="s3://sites")).publish(FRONT, content(0), s3).release
 
     def headers(key):
         found = s3.head_object(Bucket="sites", Key=key)
@@ -106,7 +109,7 @@ def test_a_bucket_gets_content_types_and_cache_headers(s3):
 
 def test_a_missing_bucket_is_one_message(s3):
     with pytest.raises(LakehouseError, match="s3://no-such-place/x cannot be used"):
-        Target(Settings(site="s3://no-such-place/x")).publish(FRONT, content(0))
+        Target(Settings(site="s3://no-such-place/x")).publish(FRONT, content(0), s3)
 
 
 def test_only_the_tiles_own_host_joins_the_security_policy():

@@ -86,7 +86,10 @@ class Automation:
 
     def tick(self, name):
         context = dg.build_sensor_context(
-            self.instance, self._cursors.get(name), definitions=self.definitions
+            self.instance,
+            self._cursors.get(name),
+            definitions=self.definitions,
+            resources=self.definitions.resources,
         )
         result = self.definitions.resolve_sensor_def(name).evaluate_tick(context)
         self._cursors[name] = result.cursor

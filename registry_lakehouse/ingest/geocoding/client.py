@@ -1,4 +1,4 @@
-"""Asking one service, at its pace. No message quotes a request, since that holds an address."""
+"""Ask one service, within its rate limit. No message quotes an address."""
 
 import threading
 import time

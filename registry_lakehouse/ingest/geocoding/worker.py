@@ -9,9 +9,11 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from registry_lakehouse.contracts import load_contracts
+from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest.geocoding.client import Client, NoAnswerError, SlowDownError
 from registry_lakehouse.ingest.geocoding.services import Service, service_for
 from registry_lakehouse.ingest.geocoding.store import FOLDER, Request, Result, Store
@@ -39,9 +41,15 @@ class Tally:
 
 
 @dataclass
-class Swept:
+class SweepResult:
     countries: dict[str, Tally] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+
+    def counts_or_raise(self) -> dict[str, dict[str, Any]]:
+        """Each country's counts. A failure is not retried, since the next sweep carries on."""
+        if self.problems:
+            raise RefusedError("\n".join(self.problems))
+        return {country: asdict(tally) for country, tally in self.countries.items()}
 
 
 def queued_countries(settings: Settings) -> list[str]:
@@ -53,7 +61,9 @@ def queued_countries(settings: Settings) -> list[str]:
     ]
 
 
-def sweep(settings: Settings, countries: Sequence[str] = (), seconds: float = math.inf) -> Swept:
+def sweep(
+    settings: Settings, countries: Sequence[str] = (), seconds: float = math.inf
+) -> SweepResult:
     """Look up waiting addresses for at most `seconds`. A failing service stops no other."""
     deadline = time.monotonic() + seconds
     check_format(settings.root_path)
@@ -61,7 +71,7 @@ def sweep(settings: Settings, countries: Sequence[str] = (), seconds: float = ma
     for country in queued_countries(settings):
         if (service := service_for(country, settings)) and country in (countries or [country]):
             by_service.setdefault(service, []).append(country)
-    swept, stop = Swept(), threading.Event()
+    swept, stop = SweepResult(), threading.Event()
     if not by_service:
         return swept
     with hold(settings.root_path, FOLDER, wait_seconds=0), ThreadPoolExecutor() as pool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from upath import UPath
 
-from registry_lakehouse.lake.ops import read_rows, write_rows
+from registry_lakehouse.lake.ops import read_rows
 from registry_lakehouse.lake.ops_tables import COST_REPORT
 from registry_lakehouse.operations.cost.runs import Run
 
@@ -16,18 +16,15 @@ _IDENTITY = ("record_id", "record_type")
 _COPIED = (*_IDENTITY, "sku_name", "usage_start_time", "usage_end_time")
 
 
-def append_bills(root: UPath, records: Sequence[Record], runs: Sequence[Run]) -> list[Record]:
-    """Add the records that the report lacks, however late they come, and give the new rows."""
+def new_bills(root: UPath, records: Sequence[Record], runs: Sequence[Run]) -> list[Record]:
+    """The rows for the records that the report lacks, however late they come."""
     known = {tuple(row[key] for key in _IDENTITY) for row in read_rows(root, COST_REPORT)}
     new = (record for record in records if tuple(record[key] for key in _IDENTITY) not in known)
-    rows = [row for record in new for row in _shares(record, runs)]
-    if rows:
-        write_rows(root, COST_REPORT, rows)
-    return rows
+    return [row for record in new for row in _shares(record, runs)]
 
 
 def _shares(record: Record, runs: Sequence[Run]) -> Iterator[Record]:
-    """By time, since a record names no Dagster run, and one job or session may serve many."""
+    """Split a record among runs by their time, since it names no Dagster run."""
     start: dt.datetime = record["usage_start_time"]
     end: dt.datetime = record["usage_end_time"]
     weights: dict[str | None, float] = {

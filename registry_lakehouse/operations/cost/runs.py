@@ -1,4 +1,4 @@
-"""The ledger's entries, gathered into runs."""
+"""Group the ledger's entries into runs."""
 
 import datetime as dt
 from collections import defaultdict

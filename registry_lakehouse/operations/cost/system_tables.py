@@ -1,4 +1,4 @@
-"""Reading Databricks' billing tables."""
+"""Read Databricks' billing tables."""
 
 import datetime as dt
 

@@ -1,3 +1,8 @@
+"""The cost report as an asset, and its schedule."""
+
+from collections.abc import Iterator
+from typing import Any
+
 import dagster as dg
 
 from registry_lakehouse.lake.ops_tables import COST_REPORT
@@ -14,20 +19,22 @@ from registry_lakehouse.settings import Settings
     kinds={"databricks", "deltalake"},
     metadata=specs.column_schema(COST_REPORT.columns),
     pool=specs.WRITER_POOL,
+    io_manager_key="ops_tables",
 )
-def cost_report(context: dg.AssetExecutionContext, lakehouse: Lakehouse) -> dg.MaterializeResult:  # type: ignore[type-arg]
+def cost_report(
+    context: dg.AssetExecutionContext, lakehouse: Lakehouse
+) -> Iterator[dg.Output[Any]]:
     """What each run cost, from Databricks' billing tables."""
     with lakehouse.writing(context) as session:
-        entry = collect_bills(session)
-        fit = fitted_estimator(session.plan.settings.root_path, session.plan.ledger).dbus
-        return dg.MaterializeResult(
-            metadata={
-                "new_rows": entry.rows,
-                "new_dbus": float(entry.details["dbus"]),
-                "runs_fitted": len(fit.points),
-                "estimate_error": fit.error,
-            }
+        rows, entry = collect_bills(session)
+        # The I/O manager appends the rows during the yield, so under the writer lock.
+        yield dg.Output(
+            rows, metadata={"new_rows": entry.rows, "new_dbus": float(entry.details["dbus"])}
         )
+        session.record(entry)
+        fit = fitted_estimator(session.plan.settings.root_path, session.plan.ledger).dbus
+        fitted = {"runs_fitted": len(fit.points), "estimate_error": fit.error}
+        context.log_event(dg.AssetObservation(context.asset_key, metadata=fitted))
 
 
 def cost_schedule(settings: Settings) -> dg.ScheduleDefinition:

@@ -3,19 +3,26 @@ import json
 from collections import Counter
 
 import dagster as dg
+import filelock
+import pyarrow as pa
 import pytest
 from typer.testing import CliRunner
 
 from registry_lakehouse.cli import app
+from registry_lakehouse.lake.delta import open_table, table_path
 from registry_lakehouse.lake.ledger import LEDGER, Ledger
-from registry_lakehouse.lake.ops import write_rows
+from registry_lakehouse.lake.ops import read_rows, write_rows
+from registry_lakehouse.lake.ops_tables import COST_REPORT
 from registry_lakehouse.operations.cost.estimator import fitted_estimator
 from registry_lakehouse.orchestration.assets.cost import cost_report
 from registry_lakehouse.orchestration.code_location import build_definitions
+from registry_lakehouse.orchestration.ops_io_manager import ops_io_manager
 from registry_lakehouse.orchestration.resources import Lakehouse
+from registry_lakehouse.orchestration.runner import Runner
 from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.operations.cost.billing import Billing
 from registry_lakehouse_tests.support.registers import estonian
+from registry_lakehouse_tests.support.s3 import s3_server
 
 START = dt.datetime(2026, 1, 6, 12, tzinfo=dt.UTC)
 HOUR, DAY = dt.timedelta(hours=1), dt.timedelta(days=1)
@@ -33,12 +40,17 @@ def billing(spark, tmp_path):
 def report(settings, billing, monkeypatch):
     def materialise(schema=None):
         monkeypatch.setenv("REGISTRY_LAKEHOUSE_DATABRICKS_BILLING", schema or billing.publish())
-        lakehouse = Lakehouse(root=settings.root, engine="embedded")
         return dg.materialize(
-            [cost_report], resources={"lakehouse": lakehouse}, raise_on_error=not schema
+            [cost_report], resources=resources(settings), raise_on_error=not schema
         )
 
     return materialise
+
+
+def resources(settings):
+    """As on Databricks, but with the embedded engine."""
+    lakehouse = Lakehouse(root=settings.root, engine="embedded")
+    return {"lakehouse": lakehouse, "ops_tables": ops_io_manager(settings)}
 
 
 def record_runs(settings, **runs):
@@ -127,14 +139,62 @@ def test_the_estimate_is_uncalibrated_until_bills_settle_and_then_follows_them(
 
     for start, _, gigabytes in sizes.values():
         billing.bill(start, 2 + 3 * gigabytes)
-    (event,) = report().get_asset_materialization_events()
-    assert event.materialization.metadata["runs_fitted"].value == 3
+    (event,) = report().asset_observations_for_node("cost_report")
+    assert event.metadata["runs_fitted"].value == 3
     root = workshop.settings.root_path
     line = fitted_estimator(root, Ledger(root)).dbus.line
     assert (line.per_run, line.per_gigabyte) == pytest.approx((2, 3))
     after = estimate()
     expected = {"work": "EE 2026-01", "dbus": 2, "list_usd": 1, "basis": "fitted"}
     assert (expected | {"error_percent": 0}).items() <= after.items()
+
+
+def test_the_command_appends_to_a_table_that_was_stored_without_dagster(
+    settings, billing, monkeypatch
+):
+    root = settings.root_path
+    write_rows(root, COST_REPORT, [{"record_id": "old", "record_type": "ORIGINAL", "dbus": 1.0}])
+    schema = open_table(table_path(root, COST_REPORT)).schema()
+    record_runs(settings, first=(START, 10, 1))
+    billing.bill(START, 1, record_id="old")
+    billing.bill(START, 2)
+    monkeypatch.setenv("REGISTRY_LAKEHOUSE_DATABRICKS_BILLING", billing.publish())
+
+    with dg.DagsterInstance.ephemeral() as instance:
+        runner = Runner(dg.Definitions(resources=resources(settings)), instance)
+        assert runner.report_costs() == 1
+        log = instance.all_logs(instance.get_runs()[0].run_id)
+
+    assert [entry.user_message for entry in log if entry.level >= 30] == []
+    assert sorted(row["dbus"] for row in read_rows(root, COST_REPORT)) == [1, 2]
+    assert open_table(table_path(root, COST_REPORT)).schema() == schema
+
+
+def test_a_failed_append_settles_no_bill_and_frees_the_lock(settings, billing, report):
+    root = settings.root_path
+    write_rows(root, COST_REPORT, [{"record_id": "old", "dbus": 1.0}])
+    open_table(table_path(root, COST_REPORT)).alter.add_constraint({"small": "dbus < 2"})
+    record_runs(settings, first=(START, 10, 1))
+    billing.bill(START, 5)
+
+    assert not report(billing.publish()).success
+
+    assert list(Ledger(root).done("cost_report", None)) == []
+    with filelock.FileLock(root / "_locks" / "writer.lock", timeout=0):
+        assert len(read_rows(root, COST_REPORT)) == 1
+
+
+def test_the_io_manager_appends_on_s3():
+    @dg.asset(name="cost_report", io_manager_key="ops_tables")
+    def rows():
+        return pa.Table.from_pylist([{"dbus": 2.0}], pa.schema(stored.schema().to_arrow()))
+
+    with s3_server():
+        settings = Settings(root="s3://lake/costs")
+        write_rows(settings.root_path, COST_REPORT, [{"dbus": 1.0}])
+        stored = open_table(table_path(settings.root_path, COST_REPORT))
+        dg.materialize([rows], resources=resources(settings))
+        assert sorted(row["dbus"] for row in read_rows(settings.root_path, COST_REPORT)) == [1, 2]
 
 
 def test_unreadable_bills_name_the_grant(report):
