@@ -185,7 +185,8 @@ def test_sensors_start_no_engine(automation, workshop):
     script = """
 import sys, dagster as dg
 from registry_lakehouse.definitions import defs
-context = dg.build_sensor_context(dg.DagsterInstance.ephemeral(), definitions=defs)
+context = dg.build_sensor_context(dg.DagsterInstance.ephemeral(), definitions=defs,
+    resources=defs.resources)
 print(sum(len(sensor.evaluate_tick(context).run_requests) for sensor in defs.sensors))
 engines = ("pysail", "registry_lakehouse.lake.engines.")
 print([name for name in sys.modules if name.startswith(engines)])

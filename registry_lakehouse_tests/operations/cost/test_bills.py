@@ -194,7 +194,9 @@ def test_the_io_manager_appends_on_s3():
         write_rows(settings.root_path, COST_REPORT, [{"dbus": 1.0}])
         stored = open_table(table_path(settings.root_path, COST_REPORT))
         dg.materialize([rows], resources=resources(settings))
-        assert sorted(row["dbus"] for row in read_rows(settings.root_path, COST_REPORT)) == [1, 2]
+        # Not `read_rows`, which holds the GIL that this process's S3 server needs.
+        stored.update_incremental()
+        assert pa.table(stored.get_add_actions())["num_records"].to_pylist() == [1, 1]
 
 
 def test_unreadable_bills_name_the_grant(report):
