@@ -1,11 +1,10 @@
 """An S3 server on loopback."""
 
 import logging
-import os
 from contextlib import contextmanager
-from unittest import mock
 
 import boto3
+import pytest
 import s3fs
 from moto.server import ThreadedMotoServer
 
@@ -24,7 +23,10 @@ def s3_server(bucket="lake"):
         "AWS_EC2_METADATA_DISABLED": "true",
     }
     try:
-        with mock.patch.dict(os.environ, environment):
+        # Only these are put back: an engine that starts meanwhile sets variables that must stay.
+        with pytest.MonkeyPatch.context() as patch:
+            for name, value in environment.items():
+                patch.setenv(name, value)
             # A cached file system would keep an earlier server's address.
             s3fs.S3FileSystem.clear_instance_cache()
             client = boto3.Session().client("s3")
