@@ -44,7 +44,8 @@ def test_a_small_group_has_its_counts_and_no_rate(visit):
         expect(britain.locator("svg")).to_contain_text("5 of 25")
         expect(britain).to_contain_text(said)
         assert "%" not in britain.text_content()
-    expect(visit("town=GB-1").locator(".town dd").nth(1)).to_have_text("15")
+    page.goto(page.url.replace("view=distress", "town=GB-1"))
+    expect(page.locator(".town dd").nth(1)).to_have_text("15")
 
 
 def test_workplaces_are_never_called_companies(visit):
