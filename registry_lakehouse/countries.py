@@ -112,6 +112,8 @@ class Country:
         unread = getattr(module, "COUNTRY", None)
         if isinstance(unread, Country) and unread is not self:
             raise LakehouseError(f"Make {self.mapping} a folder, or its COUNTRY is not read.")
+        if not hasattr(module, "to_canonical"):
+            raise _fault(self.mapping, f"{self.mapping} has no function to_canonical.")
         return cast(MappingModule, module)
 
 
@@ -151,16 +153,19 @@ def country_module(code: str, name: str) -> ModuleType:
 
 
 def load_module(name: str) -> ModuleType:
-    """Import a country's module, and blame an installed package for its own faults."""
+    """Import a module that a country gives by name."""
     try:
         return import_module(name)
     except Exception as error:
-        for plugin in installed_plugins().values():
-            if f"{name}.".startswith(f"{plugin.package}."):
-                raise plugin.error(f"importing {name} failed with {describe(error)}") from error
-        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
-            raise LakehouseError(f"There is no module {name}. Add it.") from None
-        raise
+        raise _fault(name, f"Importing {name} failed with {describe(error)}.") from error
+
+
+def _fault(module: str, problem: str) -> LakehouseError:
+    """Names the installed package that the module belongs to, if any."""
+    for plugin in installed_plugins().values():
+        if f"{module}.".startswith(f"{plugin.package}."):
+            return plugin.error(problem)
+    return LakehouseError(problem)
 
 
 @cache
@@ -178,8 +183,7 @@ def _load_country(code: str) -> Country:
         return Country(mapping=name)
     found = getattr(load_module(name), "COUNTRY", None)
     if not isinstance(found, Country):
-        problem = f"{name} must set COUNTRY to a registry_lakehouse.countries.Country."
-        raise plugin.error(problem) if plugin else LakehouseError(problem)
+        raise _fault(name, f"{name} must set COUNTRY to a registry_lakehouse.countries.Country.")
     if plugin and found.address_words.is_shared:
         raise plugin.error("its address words may not be shared with other countries")
     return found

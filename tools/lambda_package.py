@@ -1,8 +1,9 @@
-"""Build the Lambda functions' package: python -m tools.lambda_package FOLDER"""
+"""Build the Lambdas' package: python -m tools.lambda_package FOLDER [COUNTRY_PACKAGE ...]"""
 
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 PYTHON_VERSION = "3.12"
@@ -12,8 +13,8 @@ LIMIT_BYTES = 250 * 1024**2
 _CHECKOUT = Path(__file__).parent.parent
 
 
-def build(folder: Path) -> int:
-    """For Lambda's platform, whatever this machine's is. Gives the size in bytes."""
+def build(folder: Path, country_packages: Sequence[Path] = ()) -> int:
+    """Build for Lambda's platform, and return the size in bytes."""
     if any(folder.glob("*")):
         if not any(folder.glob("registry_lakehouse-*.dist-info")):
             sys.exit(f"{folder} holds something other than an earlier package. Name a new folder.")
@@ -21,8 +22,9 @@ def build(folder: Path) -> int:
     install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", sys.executable]
     install += ["--target", str(folder.resolve()), "--python-version", PYTHON_VERSION]
     install += ["--python-platform", "x86_64-manylinux_2_28", "--constraint", "constraints.txt"]
+    countries = [str(package.resolve()) for package in country_packages]
     for what in (
-        ["--no-deps", "--reinstall-package", "registry-lakehouse", "."],
+        ["--no-deps", "--reinstall-package", "registry-lakehouse", ".", *countries],
         ["--only-binary", ":all:", "--requirement", "requirements/lambda.txt"],
     ):
         subprocess.run([*install, *what], cwd=_CHECKOUT, check=True)
@@ -30,6 +32,6 @@ def build(folder: Path) -> int:
 
 
 if __name__ == "__main__":
-    size = build(Path(sys.argv[1]))
+    size = build(Path(sys.argv[1]), [Path(package) for package in sys.argv[2:]])
     print(f"{sys.argv[1]}: {size / 1024**2:.0f} of the {LIMIT_BYTES // 1024**2} MiB allowed.")
     sys.exit(size > LIMIT_BYTES)
