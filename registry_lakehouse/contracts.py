@@ -125,7 +125,7 @@ class Identifier(Model):
 
 
 class Privacy(Model):
-    """What a row alone shows to be personal. Masked before bronze."""
+    """How to tell a person's row from the row alone, and what to mask in it before bronze."""
 
     # A row is masked unless this column holds what `codes.legal_form` lists for an entity.
     person_column: str | None = None
@@ -151,7 +151,7 @@ class CodeList(Model):
     pattern: str | None = None
 
     def word_for(self, code: str) -> str | None:
-        """What `silver.codes.lookup` gives, for one value."""
+        """Our word for one code, as `silver.codes.lookup` gives it for a column."""
         key = " ".join(code.upper().split())
         if self.pattern and not re.fullmatch(self.pattern, key):
             return None
@@ -202,7 +202,7 @@ class Grid(Model):
 
 
 class Geocoding(Model):
-    """How a register's addresses meet GeoNames. docs/geocoding.md explains each setting."""
+    """How addresses are matched with GeoNames. docs/geocoding.md explains each setting."""
 
     grids: dict[int, Grid] = {}
     postcode_pattern: str | None = None
@@ -228,7 +228,7 @@ Words = Annotated[str, Field(pattern=r"^[a-z0-9]+( [a-z0-9]+)*$")]
 
 
 class Links(Model):
-    """How a register meets the others. Words are in lower case, without accents or dots."""
+    """The rules for links between registers. Words are in lower case, without accents or dots."""
 
     # The country as other registers write it, beside its code.
     known_as: tuple[str, ...] = ()
@@ -342,7 +342,7 @@ class Contracts(dict[str, Contract]):
         return next((c for c in self.side_files(country) if "workplaces" in c.publishes), None)
 
     def as_loaded(self, country: str, side_sources: Collection[str]) -> Contract:
-        """The register's contract, publishing also what these of its side files add."""
+        """The register's contract, with the signals that the given side files add."""
         register, sides = self.register(country), self.side_files(country)
         added = [signal for c in sides if c.source in side_sources for signal in c.publishes]
         publishes = (*register.publishes, *added)
@@ -359,23 +359,35 @@ def load_contracts(overrides: Path | None = None) -> Contracts:
     """The built-in contracts, those of installed packages, and the operator's, which win."""
     if overrides and not overrides.is_dir():
         raise LakehouseError(f"The contracts folder {overrides} does not exist.")
-    found = {path.stem: _read(path) for path in bundled_folder("contracts").glob("*.yml")}
+    found = _read_folder(bundled_folder("contracts"))
     for plugin in installed_plugins().values():
         found |= _read_plugin(plugin, found)
     if overrides:
-        found |= {path.stem: _read(path) for path in overrides.glob("*.yml")}
+        found |= _read_folder(overrides)
     contracts = Contracts(sorted(found.items()))
     for contract in list(contracts.values()):
         _add_reference_urls(contracts, contract)
     return contracts
 
 
+@cache
+def gazetteer_sources() -> tuple[str, str]:
+    """The ids of the built-in sources of postal codes and of cities, known by their keys."""
+    built_in = _read_folder(bundled_folder("contracts")).values()
+    by_key = {contract.quality.key_columns: contract.source for contract in built_in}
+    return by_key[("postal_code",)], by_key[("geoname_id",)]
+
+
+def _read_folder(folder: Path) -> dict[str, Contract]:
+    return {path.stem: _read(path) for path in sorted(folder.glob("*.yml"))}
+
+
 def _read_plugin(plugin: Plugin, known: dict[str, Contract]) -> dict[str, Contract]:
     if any(contract.country == plugin.country for contract in known.values()):
         raise plugin.error("that country is built in")
-    files = plugin.contract_files
+    folder = plugin.contracts_folder()
     try:
-        added = {path.stem: _read(path) for path in files}
+        added = _read_folder(folder)
     except LakehouseError as error:
         raise plugin.error(str(error)) from None
     for source, contract in added.items():

@@ -161,7 +161,7 @@ def load_module(name: str) -> ModuleType:
 
 
 def _fault(module: str, problem: str) -> LakehouseError:
-    """Names the installed package that the module belongs to, if any."""
+    """An error that names the installed package that the module belongs to, if any."""
     for plugin in installed_plugins().values():
         if f"{module}.".startswith(f"{plugin.package}."):
             return plugin.error(problem)

@@ -19,8 +19,7 @@ class Plugin:
     package: str
     distribution: str
 
-    @property
-    def contract_files(self) -> list[Path]:
+    def contracts_folder(self) -> Path:
         """Found without importing the package."""
         try:
             spec = find_spec(self.package)
@@ -28,7 +27,7 @@ class Plugin:
             raise self.error(f"{self.package} cannot be found. {describe(error)}") from error
         if not (spec and spec.submodule_search_locations):
             raise self.error(f"its entry point must name a package, and {self.package} is none")
-        return sorted(Path(next(iter(spec.submodule_search_locations))).glob("contracts/*.yml"))
+        return Path(next(iter(spec.submodule_search_locations)), "contracts")
 
     def error(self, problem: str) -> LakehouseError:
         return LakehouseError(

@@ -24,7 +24,7 @@ def build(folder: Path, country_packages: Sequence[Path] = ()) -> int:
     install += ["--python-platform", "x86_64-manylinux_2_28", "--constraint", "constraints.txt"]
     countries = [str(package.resolve()) for package in country_packages]
     for what in (
-        ["--no-deps", "--reinstall-package", "registry-lakehouse", ".", *countries],
+        ["--no-deps", "--reinstall", ".", *countries],
         ["--only-binary", ":all:", "--requirement", "requirements/lambda.txt"],
     ):
         subprocess.run([*install, *what], cwd=_CHECKOUT, check=True)

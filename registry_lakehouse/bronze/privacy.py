@@ -1,4 +1,4 @@
-"""Masking every row that is not known to be a legal entity's."""
+"""Mask every row that is not known to be a legal entity's."""
 
 import re
 import unicodedata
@@ -16,7 +16,7 @@ FindPersons = Callable[[pa.Table, bytes], tuple[pa.Table, pa.Array]]
 
 
 def masked(rows: pa.Table, contract: Contract, added: Iterable[str], key: bytes) -> pa.Table:
-    """Nobody has vetted an added column, so a person keeps none of those either."""
+    """Empty persons' masked columns, and their added ones, which nobody has vetted."""
     privacy, forms = contract.privacy or Privacy(), contract.legal_forms
     if privacy.module:
         find_persons: FindPersons = country_module(

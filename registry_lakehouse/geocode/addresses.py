@@ -16,7 +16,7 @@ _AXES = ("latitude", "longitude")
 
 
 def may_be_looked_up() -> Column:
-    """Only what is known not to be a person's."""
+    """Whether the address is domestic and known not to be a person's."""
     return (
         F.col("address_line").isNotNull()
         & ~F.col("is_natural_person")
@@ -26,7 +26,7 @@ def may_be_looked_up() -> Column:
 
 
 def address_key() -> Column:
-    """The cache is stored under this, so a change here sends every address again."""
+    """The geocoding cache's key. Changing it sends every address again."""
     fields = (F.coalesce(name, F.lit("")) for name in ("address_line", *LOCATION_FIELDS))
     return F.when(may_be_looked_up(), hash_of(*fields, varying="business_id")).alias(ADDRESS_KEY)
 
@@ -47,7 +47,7 @@ def found_locations(companies: DataFrame, hits: Collection[Result]) -> DataFrame
 
 
 def with_found_positions(placed: DataFrame, locations: DataFrame) -> DataFrame:
-    """Moves the companies whose address was found. Their towns stay."""
+    """Give the companies whose address was found that position, and keep their towns."""
     found = locations.where(F.col("geo_precision") == "address").select(
         F.col("location_key").alias(ADDRESS_KEY), *(F.col(a).alias(f"found_{a}") for a in _AXES)
     )

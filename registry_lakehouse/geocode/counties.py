@@ -1,4 +1,4 @@
-"""Holding a point against the county that an address names."""
+"""Check a point against the county that an address names."""
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Window
@@ -22,7 +22,7 @@ def with_county_box(rows: DataFrame, rules: Geocoding) -> DataFrame:
 def with_credible_district(rows: DataFrame, postcodes: DataFrame, rules: Geocoding) -> DataFrame:
     """Sets `is_contradicted` where a district's point lies far from the row's county.
 
-    Its `district` is then the next by number with the same letters in that county, or null.
+    Such a district is replaced by the county's nearest in number with the same letters, or by null.
     """
     districts = postcodes.where(F.col("is_district")).select(
         F.col("postal_code").alias("district"), *point()

@@ -1,10 +1,10 @@
-"""Building towns, their names and postcodes from GeoNames' postal codes and cities."""
+"""Build towns, their names and postcodes from GeoNames' postal codes and cities."""
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import Contracts
-from registry_lakehouse.geocode.estimates import with_better_points
+from registry_lakehouse.geocode.estimated_points import with_better_points
 from registry_lakehouse.geocode.geometry import km_between, mean_point, point
 from registry_lakehouse.geocode.geonames import clean_cities, clean_postal
 from registry_lakehouse.geocode.keys import bucket, name_key, town_id
@@ -42,7 +42,7 @@ def build_gazetteer(
             TOWN: towns,
             TOWN_NAME: _names(places, town_cities, towns),
             POSTCODE: _postcodes(parts, towns),
-            POSTCODE_PART: _shared(parts),
+            POSTCODE_PART: _shared_postcodes(parts),
         }
         for table, rows in tables.items():
             lake.replace(table, rows)
@@ -149,7 +149,7 @@ def _with_cities(places: DataFrame, city_names: DataFrame) -> DataFrame:
 
 
 def _cities_that_are_towns(cities: DataFrame, places: DataFrame) -> DataFrame:
-    """Where the postal file has municipalities, a city is only a point and a population."""
+    """The cities that count as towns, which few do where the postal file has municipalities."""
     coded = places.groupBy(_COUNTRY).agg(F.bool_or("is_municipality").alias("has_codes"))
     claimed = places.select(F.col("town_id").alias("city_id"), F.lit(True).alias("is_claimed"))
     return (
@@ -275,7 +275,7 @@ def _postcode_parts(codes: DataFrame, places: DataFrame) -> DataFrame:
     )
 
 
-def _shared(parts: DataFrame) -> DataFrame:
+def _shared_postcodes(parts: DataFrame) -> DataFrame:
     full = parts.where(~F.col("is_district"))
     towns = full.groupBy(_COUNTRY, "postal_code").count()
     return towns.where(F.col("count") > 1).join(full, [_COUNTRY, "postal_code"], "inner")

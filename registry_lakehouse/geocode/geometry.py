@@ -27,7 +27,7 @@ def inside(where: Point, boxes: Iterable[Territory]) -> Column:
 
 
 def nearest_whole(value: Column) -> Column:
-    """Engines differ on halves in `rint`, and on doubles in `round`."""
+    """Round halves up, since engines differ in `rint` and `round`."""
     return F.floor(value + 0.5)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from registry_lakehouse.contracts import Contract, Geocoding, load_contracts
+from registry_lakehouse.contracts import Contract, Geocoding
 from registry_lakehouse.geocode import keys
 from registry_lakehouse.geocode.geometry import inside, point
 from registry_lakehouse.silver.text import code, extracted, without
@@ -14,16 +14,6 @@ from registry_lakehouse.silver.text import code, extracted, without
 _GONE = ("PPLH", "PPLCH", "PPLQ", "PPLW")
 # The accuracy of a point that GeoNames has guessed from the codes around it.
 _ESTIMATED = "1"
-
-
-def gazetteer_sources() -> tuple[str, str]:
-    """The ids of the postal and the cities' source, told apart by their built-in columns."""
-    references = load_contracts(None).references
-    postal, cities = (
-        next(c.source for c in references if c.publisher == "GeoNames" and key in c.layout.columns)
-        for key in ("postal_code", "geoname_id")
-    )
-    return postal, cities
 
 
 def clean_postal(postal: DataFrame, registers: list[Contract]) -> DataFrame:

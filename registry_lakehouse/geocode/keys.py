@@ -1,4 +1,4 @@
-"""The keys by which an address meets the gazetteer."""
+"""The keys that join an address to the gazetteer."""
 
 from pyspark.sql import Column
 from pyspark.sql import functions as F
@@ -56,5 +56,5 @@ def whole_municipality(code: str, rules: Geocoding) -> Column:
 
 
 def town_id(country: Column, *parts: Column | str) -> Column:
-    """Null when a part is."""
+    """The parts joined by hyphens, or null when one of them is null."""
     return F.concat(country, *(piece for part in parts for piece in (F.lit("-"), part)))

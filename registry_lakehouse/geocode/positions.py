@@ -1,4 +1,4 @@
-"""Giving each company its position and town."""
+"""Give each company its position and town."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F

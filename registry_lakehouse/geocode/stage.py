@@ -1,4 +1,4 @@
-"""Placing a month's distinct locations with the gazetteer."""
+"""Place a month's distinct locations with the gazetteer."""
 
 import datetime as dt
 from collections.abc import Collection
@@ -11,8 +11,8 @@ from registry_lakehouse.geocode import keys
 from registry_lakehouse.geocode.addresses import found_locations
 from registry_lakehouse.geocode.counties import with_credible_district
 from registry_lakehouse.geocode.geometry import km_between, point
-from registry_lakehouse.geocode.names import with_named_town
 from registry_lakehouse.geocode.tables import LOCATION, POSTCODE, POSTCODE_PART, TOWN, TOWN_NAME
+from registry_lakehouse.geocode.town_names import with_named_town
 from registry_lakehouse.ingest.geocoding.store import Result
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.predicates import matching
@@ -97,7 +97,7 @@ def _with_postcode(rows: DataFrame, postcodes: DataFrame, rules: Geocoding) -> D
 
 
 def _with_inferred_district(rows: DataFrame) -> DataFrame:
-    """A village that the gazetteer lacks is in the district that most of its addresses give."""
+    """Put a village that the gazetteer lacks in the district that most of its addresses give."""
     village = Window.partitionBy("city_key", "county")
     witnesses = F.sum(F.when(F.col("postcode_is_district"), F.col("companies")))
     counted = rows.withColumn(

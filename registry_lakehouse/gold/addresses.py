@@ -147,7 +147,7 @@ def _punctuation(words: AddressWords) -> dict[str, str]:
 
 
 def has_address() -> Column:
-    """Whether the line may be read: a company's, and domestic."""
+    """Whether the row has a domestic address line that is not a person's."""
     return (
         F.col("address_line").isNotNull()
         & is_domestic()

@@ -1,4 +1,4 @@
-"""The two ends of a link: the few units that may be branches, and those that may be homes."""
+"""The units that may be branches, and those that may be their homes abroad."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,7 +7,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import Contract
-from registry_lakehouse.links.names import Names, compact
+from registry_lakehouse.links.names import NameRules, compact
 from registry_lakehouse.silver.codes import first_match
 from registry_lakehouse.silver.id_parsing import parse_id
 
@@ -21,7 +21,7 @@ def _is_company() -> Column:
     return ~F.col("is_natural_person") & F.col("company_name").isNotNull()
 
 
-def branches(companies: DataFrame, others: Sequence[Contract], names: Names) -> DataFrame:
+def branches(companies: DataFrame, others: Sequence[Contract], names: NameRules) -> DataFrame:
     """A row for each unit and each of the other countries that it may come from."""
     has_branch_form = F.col("legal_form").eqNullSafe("branch")
     is_abroad = F.col("is_foreign_address").eqNullSafe(True)
@@ -70,7 +70,7 @@ def _has_form_of(register: Contract) -> Column:
 
 
 def home_numbers(given: Iterable[tuple[str, str | None]], others: Sequence[Contract]) -> pa.Table:
-    """Those of the numbers that can be ids in their country, as its register spells them."""
+    """The given numbers that are valid ids, spelled as their country's register does."""
     registers = {register.country: register for register in others}
     # Without the lake's key, a person's tax id becomes a pseudonym that nobody has.
     rows = [
@@ -82,7 +82,7 @@ def home_numbers(given: Iterable[tuple[str, str | None]], others: Sequence[Contr
 
 
 def homes(companies: DataFrame, countries: Iterable[str]) -> DataFrame:
-    """Two branches of one firm are not each other's home."""
+    """The companies of these countries, without their branches."""
     is_there = F.col("country_code").isin(sorted(countries))
     is_branch = F.col("legal_form").eqNullSafe("branch")
     return companies.where(is_there & _is_company() & ~is_branch).select(

@@ -1,4 +1,4 @@
-"""Company names without what differs from one register to the next."""
+"""Normalise company names, so that they can be compared across registers."""
 
 import string
 from collections.abc import Iterable
@@ -30,12 +30,12 @@ def compact(text: Column | str) -> Column:
 
 
 @dataclass(frozen=True)
-class Names:
+class NameRules:
     forms: tuple[str, ...]
     branch_words: tuple[str, ...]
 
     @classmethod
-    def of(cls, registers: Iterable[Contract]) -> "Names":
+    def of(cls, registers: Iterable[Contract]) -> "NameRules":
         rules = [register.links for register in registers]
         forms = {form for rule in rules for spelled in rule.forms.values() for form in spelled}
         words = {word for rule in rules for word in rule.branch_words}
@@ -60,7 +60,7 @@ class Names:
         ).drop("words")
 
     def block(self, name: Column | str) -> Column:
-        """A stored name's first word, without a regex. It is among its key's `blocks`."""
+        """A name's blocking key: its first word, unless normalising could change that."""
         first = F.lower(F.substring_index(as_column(name), " ", 1))
         is_plain = F.btrim(first, F.lit(string.ascii_lowercase + string.digits)) == ""
         leading = sorted({"the", *(form.split()[0] for form in self.forms)})

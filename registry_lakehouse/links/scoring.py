@@ -1,4 +1,4 @@
-"""Weighing the evidence for each pair, and keeping a branch's one clear best."""
+"""Score the candidate pairs, and keep a branch's best if it has a clear lead."""
 
 import operator
 from collections.abc import Sequence
@@ -31,12 +31,12 @@ _SHORTEST_STREET = 8
 
 
 def best_links(pairs: DataFrame, others: Sequence[Contract]) -> DataFrame:
-    """From pairs of units, which may be sites, at most one link for each legal entity."""
+    """At most one link for each legal entity, from pairs whose units may be sites."""
     entities = pairs.groupBy(
         "legal_entity_id", "home_country_code", "home_legal_entity_id", "method"
     ).agg(
-        *(_of_one_site(end) for end in ("", "home_")),
-        *(F.bool_or(sign.eqNullSafe(True)).alias(name) for name, sign in _signs(others).items()),
+        *(_main_site(end) for end in ("", "home_")),
+        *(F.bool_or(sign.eqNullSafe(True)).alias(name) for name, sign in _evidence(others).items()),
     )
     branch = Window.partitionBy("legal_entity_id")
     weighed = entities.withColumns(
@@ -75,14 +75,14 @@ def best_links(pairs: DataFrame, others: Sequence[Contract]) -> DataFrame:
     )
 
 
-def _of_one_site(end: str) -> Column:
-    """The least id behind a digit that puts the head office first."""
+def _main_site(end: str) -> Column:
+    """The head office's id, or else the least, behind one digit for sorting."""
     order = F.when(F.col(f"{end}is_head_office"), "0").otherwise("1")
     return F.min(F.concat(order, f"{end}business_id")).alias(f"{end}site")
 
 
-def _signs(others: Sequence[Contract]) -> dict[str, Column]:
-    """What holds for two entities as soon as it holds for one pair of their sites."""
+def _evidence(others: Sequence[Contract]) -> dict[str, Column]:
+    """Conditions on a pair of sites. One pair that meets them is enough for its entities."""
     address, street, postcode = F.col("address"), F.col("home_street"), F.col("home_postcode")
     # A register writes an address abroad as free text, with the postcode anywhere in it.
     has_postcode = (F.length(postcode) >= _SHORTEST_POSTCODE) & address.contains(postcode)

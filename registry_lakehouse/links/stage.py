@@ -1,4 +1,4 @@
-"""Making one country's links from the current versions of every loaded register."""
+"""Make one country's links from the current versions of every loaded register."""
 
 import datetime as dt
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import small_result, stream_result
 from registry_lakehouse.links import candidates, pairs
-from registry_lakehouse.links.names import Names
+from registry_lakehouse.links.names import NameRules
 from registry_lakehouse.links.scoring import best_links
 from registry_lakehouse.links.tables import COMPANY_LINK
 from registry_lakehouse.silver.codes import first_match
@@ -25,10 +25,10 @@ _GIVEN = [_HOME, "given_number"]
 def build_links(
     lake: Lake, contracts: Contracts, country: str, snapshots: Mapping[str, dt.date]
 ) -> dict[str, Any]:
-    """`snapshots` dates every loaded country. Gives the counts of what the table then holds."""
+    """Replace the country's links and count them. `snapshots` has each loaded country's date."""
     companies = lake.read(company_table(contracts.countries)).where(F.col("is_current"))
     others = [contracts.register(code) for code in snapshots if code != country]
-    names = Names.of(map(contracts.register, contracts.countries))
+    names = NameRules.of(map(contracts.register, contracts.countries))
     own = matching(country_code=country)
     with lake.staging() as staging:
         branches = staging.checkpoint(candidates.branches(companies.where(own), others, names))
@@ -57,7 +57,7 @@ def find_links(
     given: Sequence[tuple[str, str | None]],
     companies: DataFrame,
     others: Sequence[Contract],
-    names: Names,
+    names: NameRules,
 ) -> DataFrame:
     """`given` is each country that the branches point to, with each number that they give there."""
     numbers = candidates.home_numbers(given, others)

@@ -6,9 +6,9 @@ from dataclasses import asdict
 from pyspark.sql import DataFrame
 
 from registry_lakehouse.bronze.tables import bronze_table
+from registry_lakehouse.contracts import gazetteer_sources
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.geocode.gazetteer import build_gazetteer
-from registry_lakehouse.geocode.geonames import gazetteer_sources
 from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.lake.ops import write_rows

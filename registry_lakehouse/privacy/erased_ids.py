@@ -73,7 +73,7 @@ class Erased:
         return hmac.digest(self.key, f"erased {self.country} ".encode() + unit_id, "sha256").hex()
 
     def _buckets(self, ids: pa.Array) -> NDArray[np.uint64]:
-        """Stored in the list, so this can never change. Thousands of ids share each bucket."""
+        """A cheap hash that thousands of ids share. It is stored, so it must never change."""
         padded = pc.ascii_lpad(ids.cast(pa.string()), _HASHED_BYTES, "0").cast(pa.binary())
         ends = pc.binary_slice(padded, -_HASHED_BYTES).cast(pa.binary(_HASHED_BYTES))
         words = np.frombuffer(ends.buffers()[1], "<u8", 2 * len(ids)).reshape(-1, 2)

@@ -1,4 +1,4 @@
-"""Which of a source's records are those of erased units, well-formed or not."""
+"""Find the records of erased units in a source, malformed ones included."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _SEPARATORS = (b",", b";", b"\t", b"|")
 
 
 def identifying_column(contract: Contract) -> str | None:
-    """As published: the id, or what it is derived from."""
+    """The published column that holds the id, or that the id is derived from."""
     return source_rules(contract).id_derived_from or (
         contract.identifier.column if contract.identifier else None
     )
@@ -53,7 +53,7 @@ class Records:
 
     @property
     def owner_column(self) -> str | None:
-        """As published. A record goes with the owner that it names there."""
+        """The published column with the owner's id. A record is erased with its owner."""
         assert self.contract.identifier
         return self.contract.identifier.owner_column
 
@@ -62,7 +62,7 @@ class Records:
         return source_rules(self.contract).id_derived_from is not None
 
     def ids_of(self, rows: pa.Table) -> pa.Array:
-        """Null where a row has none. The rows have bronze's column names, or some of them."""
+        """Each row's id, or null. The rows have some or all of bronze's columns."""
         if self.id_column not in rows.column_names and self.derives_ids:
             rows = self._as_in_bronze(Resaved(self.contract, "", []).restore(rows))
         ids = _column(rows, self.id_column)
@@ -81,7 +81,7 @@ class Records:
         is_side = self.contract.role == "side"
         return self.erased.owners(ids) if is_side else self.erased.units(ids)
 
-    def mention(self, texts: Sequence[bytes]) -> Mask:
+    def lines_with_erased_id(self, texts: Sequence[bytes]) -> Mask:
         """For text without fields: which lines hold an erased id as a word."""
         found = np.zeros(len(texts), bool)
         # UTF-16 without its byte-order mark has a zero after every letter.
@@ -97,9 +97,9 @@ class Records:
         found[line_of[self.erased.units(words) | self.erased.owners(words)]] = True
         return found
 
-    def among_unparsed(self, lines: Sequence[Unparsed], known: Mask) -> Mask:
-        """`known` by their ids, those that mention one, and the other pieces of those records."""
-        found = known | self.mention([line.text for line in lines])
+    def erased_unparsed_lines(self, lines: Sequence[Unparsed], known: Mask) -> Mask:
+        """The `known` lines, those that hold an erased id, and the rest of their records."""
+        found = known | self.lines_with_erased_id([line.text for line in lines])
         if found.any():
             for pieces in self._broken_records(lines):
                 if found[pieces].any():
@@ -107,7 +107,7 @@ class Records:
         return found
 
     def _broken_records(self, lines: Sequence[Unparsed]) -> Iterator[list[int]]:
-        """Neighbours that a line break may have made of one record."""
+        """Runs of neighbouring lines that may be one record, split by line breaks."""
         layout = self.contract.layout
         separators = len(layout.columns) - 1 - max(map(len, layout.variants.values()), default=0)
 

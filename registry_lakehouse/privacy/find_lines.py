@@ -34,7 +34,7 @@ def erased_records(read: Callable[[], Iterator[bytes]], records: Records) -> lis
     found: list[range] = []
     first = 0
     for lines in split_lines(read()):
-        hits = _in_json(lines, records) if is_json else records.mention(lines)
+        hits = _in_json(lines, records) if is_json else records.lines_with_erased_id(lines)
         found += [range(first + at, first + at + 1) for at in np.flatnonzero(hits).tolist()]
         first += len(lines)
     return found
@@ -112,7 +112,7 @@ def _in_batch(
             for row in rows
             for span in [spans[row]]
         ]
-        found[rows] = records.among_unparsed(unparsed, found[rows])
+        found[rows] = records.erased_unparsed_lines(unparsed, found[rows])
     return [spans[row] for row in np.flatnonzero(found)]
 
 
@@ -125,7 +125,7 @@ def _in_json(lines: list[bytes], records: Records) -> np.ndarray:
         owners = pa.array([_json_id(line, owner_key) for line in lines], pa.string())
         found |= records.erased.units(owners)
     if without_id := np.flatnonzero(as_mask(ids.is_null())).tolist():
-        found[without_id] = records.mention([lines[at] for at in without_id])
+        found[without_id] = records.lines_with_erased_id([lines[at] for at in without_id])
     return found
 
 

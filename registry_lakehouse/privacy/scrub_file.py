@@ -111,7 +111,7 @@ def _scrub_parquet(file: IO[bytes], detector: SourceDetector, copy: UPath | None
         for column in rows.columns:
             if not pa.types.is_nested(column.type):
                 texts = pc.cast(column.cast(pa.string()), pa.binary()).fill_null(b"")
-                found |= records.mention(texts.to_pylist())
+                found |= records.lines_with_erased_id(texts.to_pylist())
         return found
 
     if records.id_column in names.values():

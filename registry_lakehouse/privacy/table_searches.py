@@ -95,7 +95,7 @@ def _with_malformed(records: Records, ids: pa.Array, descriptions: dict[int, str
         if (match := _DESCRIPTION.fullmatch(description))
     }
     if places := list(lines):
-        found[places] = records.among_unparsed(list(lines.values()), found[places])
+        found[places] = records.erased_unparsed_lines(list(lines.values()), found[places])
     return found
 
 

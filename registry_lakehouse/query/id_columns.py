@@ -1,4 +1,4 @@
-"""Which column of a list holds the ids: the one whose values the register knows."""
+"""Find the column of a list that holds the ids, by its header and by looking its values up."""
 
 import re
 from collections.abc import Sequence
@@ -21,23 +21,26 @@ _INTERNAL_HEADER = re.compile(r"(business|company|org|organi[sz]ation|tax)code|(
 SAMPLE_ROWS = 500
 
 # A country, and a cell that is well-formed there.
-_Fit = tuple[str, str]
+_CountryCell = tuple[str, str]
 
 
-def plain(title: str) -> str:
+def header_key(title: str) -> str:
     return re.sub(r"[\W_]+", "", title).casefold()
 
 
-def names_ids(reader: Reader, title: str) -> bool:
-    own = (plain(c.identifier.column) for c in reader.contracts.values() if c.identifier)
+def is_id_header(reader: Reader, title: str) -> bool:
+    own = (header_key(c.identifier.column) for c in reader.contracts.values() if c.identifier)
     local = (header for country in all_countries().values() for header in country.id_headers)
-    return bool(re.fullmatch("|".join([_ID_HEADER, *local]), plain(title))) or plain(title) in own
+    return (
+        bool(re.fullmatch("|".join([_ID_HEADER, *local]), header_key(title)))
+        or header_key(title) in own
+    )
 
 
 def id_candidates(
     reader: Reader, header: list[str], samples: list[list[str]], countries: Sequence[str]
 ) -> list[int]:
-    """The places of the columns that could hold the ids: one, if it stands clear of the rest."""
+    """The positions of the columns that could hold the ids. A clear winner comes alone."""
     registers = set(reader.contracts.countries)
     fits = [
         {
@@ -47,15 +50,19 @@ def id_candidates(
         }
         for cells in samples
     ]
-    named = [place for place, title in enumerate(header) if names_ids(reader, title)]
+    named = [place for place, title in enumerate(header) if is_id_header(reader, title)]
     fitting = [place for place, cells in enumerate(fits) if cells]
     if len(fitting) < 2:
-        return fitting or named or [p for p, title in enumerate(header) if plain(title) == "id"]
+        return (
+            fitting or named or [p for p, title in enumerate(header) if header_key(title) == "id"]
+        )
 
     # Where ids have no check digit, any amount, row number or internal code could be one.
-    in_register = _known(reader, set().union(*fits))
+    in_register = _found_in_register(reader, set().union(*fits))
     known = [len(cells & in_register) for cells in fits]
-    official = [p for p in named if fits[p] and not _INTERNAL_HEADER.fullmatch(plain(header[p]))]
+    official = [
+        p for p in named if fits[p] and not _INTERNAL_HEADER.fullmatch(header_key(header[p]))
+    ]
     if confirmed := [place for place in official if known[place] >= 0.8 * max(known)]:
         return confirmed
     rivals = [place for place in fitting if known[place] >= 0.5 * max(known) or place in official]
@@ -63,7 +70,7 @@ def id_candidates(
     return rivals if len(rivals) > 1 or is_mostly_known else fitting
 
 
-def _known(reader: Reader, cells: set[_Fit]) -> set[_Fit]:
+def _found_in_register(reader: Reader, cells: set[_CountryCell]) -> set[_CountryCell]:
     known = set()
     for country in {country for country, _ in cells} & set(reader.dates):
         ids: dict[str, TypedId] = {}

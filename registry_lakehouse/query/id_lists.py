@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.query.frames import columns_of
-from registry_lakehouse.query.id_columns import SAMPLE_ROWS, id_candidates, names_ids, plain
+from registry_lakehouse.query.id_columns import SAMPLE_ROWS, header_key, id_candidates, is_id_header
 from registry_lakehouse.query.reader import Reader
 from registry_lakehouse.query.schemas import VERBATIM
 from registry_lakehouse.query.sheets import read_cells, without_fraction
@@ -107,11 +107,11 @@ def _split_header(
     if not filled:
         raise LakehouseError(f"{name} is empty. Give a CSV or xlsx file with a column of ids.")
     start = {place: [_text(cell) for cell in cells[place]] for place in filled[:_ROWS_ABOVE_DATA]}
-    wanted = {plain(column)} if column else {"id"}
+    wanted = {header_key(column)} if column else {"id"}
     named = [
         place
         for place, row in start.items()
-        if any(plain(cell) in wanted or names_ids(reader, cell) for cell in row)
+        if any(header_key(cell) in wanted or is_id_header(reader, cell) for cell in row)
     ]
     first_data = next((p for p, row in start.items() if any(map(is_numeral, row))), len(cells))
     widths = {place: sum(map(bool, row)) for place, row in start.items()}
@@ -164,7 +164,7 @@ def _country_column(
     if column == "" and default:
         return None
     sure = _COUNTRY_HEADERS if default else (*_COUNTRY_HEADERS, "cc")
-    places = [place for place, title in enumerate(header) if plain(title) in sure]
+    places = [place for place, title in enumerate(header) if header_key(title) in sure]
     if len(places) == 1:
         return places[0]
     if not default:
@@ -176,7 +176,7 @@ def _country_column(
     dissenting = [
         title
         for title, values in zip(header, columns, strict=True)
-        if _MAY_NAME_COUNTRIES.fullmatch(plain(title))
+        if _MAY_NAME_COUNTRIES.fullmatch(header_key(title))
         and any(t.strip() and reader.country_named(t) != default for t in set(map(_text, values)))
     ]
     if dissenting:
@@ -199,7 +199,7 @@ def _column_index(header: list[str], column: str, name: str) -> int:
 
 def _column_indexes(header: list[str], column: str) -> list[int]:
     exact = [place for place, title in enumerate(header) if title == column]
-    return exact or [p for p, title in enumerate(header) if plain(title) == plain(column)]
+    return exact or [p for p, title in enumerate(header) if header_key(title) == header_key(column)]
 
 
 def _quoted(header: Sequence[str]) -> str:

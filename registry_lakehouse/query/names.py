@@ -1,4 +1,4 @@
-"""Comparing company names: a key without the noise, a coarse filter, and a score."""
+"""Compare company names for `search`: a normalised key, a coarse filter and a score."""
 
 import re
 from collections import defaultdict
@@ -36,22 +36,22 @@ def folded(names: pa.Array) -> pa.Array:
     return pc.utf8_trim(pc.replace_substring_regex(names, r"[^\pL\pN]+", " "), " ")
 
 
-def keys(folded_names: pa.Array) -> pa.Array:
-    """Without `and` or legal forms, unless nothing else is left."""
+def name_keys(folded_names: pa.Array) -> pa.Array:
+    """The names without `and` or legal forms, unless nothing else is left."""
     names, any_form = pc.replace_substring(folded_names, " and ", " "), "|".join(_legal_forms())
     names = pc.replace_substring_regex(names, f"( ({any_form}))+$", "")
     return pc.replace_substring_regex(names, f"^(({any_form}) )+", "")
 
 
 def query_key(folded_text: str) -> str:
-    """Like `keys`, but a long legal form may be mistyped too."""
+    """Like `name_keys`, but a long legal form may be mistyped too."""
     *words, last = folded_text.split(" ")
     long_forms = (form for form in _legal_forms() if len(form) >= _SHORTEST_TO_HALVE)
     meant = next((form for form in long_forms if OSA.distance(form, last) <= 1), last)
-    return str(keys(pa.array([" ".join([*words, meant if words else last])]))[0].as_py())
+    return str(name_keys(pa.array([" ".join([*words, meant if words else last])]))[0].as_py())
 
 
-def filters(key: str) -> list[str]:
+def prefilter_patterns(key: str) -> list[str]:
     """A regular expression for each of the longest words, which allows it one typo.
 
     They run on names as stored, because folding every name would cost far more than the scan.
@@ -65,7 +65,7 @@ def filters(key: str) -> list[str]:
     return [f"(?:^|[^A-Za-z0-9]){_exactly(initials, gap)}(?:$|[^A-Za-z0-9])"]
 
 
-def scores(key: str, names: pa.Array) -> NDArray[np.float64]:
+def match_scores(key: str, names: pa.Array) -> NDArray[np.float64]:
     """From 0 to 100, for keys that are not empty. Only the same letters in order reach 100."""
     letters = key.replace(" ", "")
     compact = pc.replace_substring(names, " ", "")

@@ -19,7 +19,7 @@ _DOUBLED = str.maketrans("0123456789", "0246813579")
 
 
 def parse_id(typed: str, contract: Contract, privacy_key: KeySource) -> TypedId | None:
-    """None for what cannot be an id in this register, by its shape or its check digit.
+    """The id as the register spells it, or None if its shape or check digit is wrong.
 
     `privacy_key` is called only for a person's own number, which is stored as a pseudonym.
     """

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from registry_lakehouse.contracts import Layout
+from registry_lakehouse.contracts import Layout, gazetteer_sources
 from registry_lakehouse.synthetic.files import write_zip
 from registry_lakehouse.synthetic.marker import MARKER_TEXT
 from registry_lakehouse.synthetic.places import Places
@@ -30,7 +30,7 @@ def write_cities(folder: Path, layout: Layout, countries: Iterable[Places]) -> I
     yield write_zip(folder / "cities500.zip", {"cities500.txt": [_lines(layout, rows)]})
 
 
-WRITERS = {"geonames_cities": write_cities, "geonames_postal": write_postal}
+WRITERS = dict(zip(gazetteer_sources(), (write_postal, write_cities), strict=True))
 
 
 def _lines(layout: Layout, rows: Iterable[dict[str, object]]) -> bytes:

@@ -21,7 +21,7 @@ from registry_lakehouse.gold.gold_table import all_gold_tables
 from registry_lakehouse.gold.stage import build_gold
 from registry_lakehouse.lake.ledger import Ledger, Step
 from registry_lakehouse.links import candidates
-from registry_lakehouse.links.names import Names
+from registry_lakehouse.links.names import NameRules
 from registry_lakehouse.links.stage import find_links
 from registry_lakehouse.silver.history import History
 from registry_lakehouse.silver.inputs import Inputs, canonical_rows, workplace_rows
@@ -147,7 +147,7 @@ def test_geocoding_has_sound_plans(planning, country):
 
 def test_links_have_sound_plans(planning):
     registers = [CONTRACTS.register(country) for country in CONTRACTS.countries]
-    companies, names = planning.read(COMPANY), Names.of(registers)
+    companies, names = planning.read(COMPANY), NameRules.of(registers)
     given = [("GB", "1"), ("FR", "552100554"), ("EE", "EE100931558"), ("IE", None)]
 
     branches = planning.checkpoint(candidates.branches(companies, registers, names))

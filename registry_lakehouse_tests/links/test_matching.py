@@ -7,7 +7,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.links import candidates
-from registry_lakehouse.links.names import Names
+from registry_lakehouse.links.names import NameRules
 from registry_lakehouse.links.pairs import MOST_NAMESAKES
 from registry_lakehouse.links.stage import find_links
 from registry_lakehouse.silver.tables import company_table
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.xdist_group("matching")
 
 CONTRACTS = load_contracts()
 REGISTERS = [CONTRACTS.register(country) for country in CONTRACTS.countries]
-NAMES = Names.of(REGISTERS)
+NAMES = NameRules.of(REGISTERS)
 QUAY = {"address_line": "1 HARBOUR QUAY", "postal_code": "AB11 5AA"}
 
 

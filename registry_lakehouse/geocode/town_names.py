@@ -1,4 +1,4 @@
-"""Finding the one town that an address names."""
+"""Find the town that an address names."""
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F

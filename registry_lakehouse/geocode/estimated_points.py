@@ -1,4 +1,4 @@
-"""Replacing the postal points that GeoNames only estimates, which can be 100 km out."""
+"""Replace the postal points that GeoNames only estimates, which can be 100 km out."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
