@@ -103,8 +103,9 @@ class Country:
     sources: Mapping[str, SourceRules] = field(default_factory=dict)
     # What `search` ignores at either end of a name, in lower case and without accents or dots.
     legal_forms: tuple[str, ...] = ()
-    # Patterns for the header of a list's column of ids, as its letters and digits in lower case.
+    # Patterns for a list's headers over ids and over countries: letters and digits in lower case.
     id_headers: tuple[str, ...] = ()
+    country_headers: tuple[str, ...] = ()
     address_words: AddressWords = field(default_factory=AddressWords)
 
     def load_mapping(self) -> MappingModule:

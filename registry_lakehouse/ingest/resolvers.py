@@ -20,7 +20,7 @@ from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest.http_client import Web, shown
 
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
-_DOCUMENTATION = re.compile(r"dictionary|documentation|dessin|description|readme", re.IGNORECASE)
+_DOCUMENTATION = re.compile(r"dictionary|documentation|description|readme", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

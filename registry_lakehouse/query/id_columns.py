@@ -18,6 +18,7 @@ _ID_HEADER = (
 )
 # What accounting systems call their own keys.
 _INTERNAL_HEADER = re.compile(r"(business|company|org|organi[sz]ation|tax)code|(company|org)id")
+_COUNTRY_HEADER = ".*(country|jurisdiction).*|cc"
 SAMPLE_ROWS = 500
 
 # A country, and a cell that is well-formed there.
@@ -35,6 +36,11 @@ def is_id_header(reader: Reader, title: str) -> bool:
         bool(re.fullmatch("|".join([_ID_HEADER, *local]), header_key(title)))
         or header_key(title) in own
     )
+
+
+def may_be_country_header(title: str) -> bool:
+    local = (header for country in all_countries().values() for header in country.country_headers)
+    return bool(re.fullmatch("|".join([_COUNTRY_HEADER, *local]), header_key(title)))
 
 
 def id_candidates(

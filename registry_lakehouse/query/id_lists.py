@@ -3,7 +3,6 @@
 import datetime as dt
 import logging
 import os
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -14,7 +13,13 @@ import pyarrow as pa
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.query.frames import columns_of
-from registry_lakehouse.query.id_columns import SAMPLE_ROWS, header_key, id_candidates, is_id_header
+from registry_lakehouse.query.id_columns import (
+    SAMPLE_ROWS,
+    header_key,
+    id_candidates,
+    is_id_header,
+    may_be_country_header,
+)
 from registry_lakehouse.query.reader import Reader
 from registry_lakehouse.query.schemas import VERBATIM
 from registry_lakehouse.query.sheets import read_cells, without_fraction
@@ -30,7 +35,6 @@ class Frame(Protocol):
 IdSource = str | os.PathLike[str] | Frame | Iterable[str | int | None]
 
 _COUNTRY_HEADERS = ("country", "countrycode")
-_MAY_NAME_COUNTRIES = re.compile(r".*(country|jurisdiction).*|cc|land|pays|pa[ií]s|riik")
 _ROWS_ABOVE_DATA = 20
 
 
@@ -176,7 +180,7 @@ def _country_column(
     dissenting = [
         title
         for title, values in zip(header, columns, strict=True)
-        if _MAY_NAME_COUNTRIES.fullmatch(header_key(title))
+        if may_be_country_header(title)
         and any(t.strip() and reader.country_named(t) != default for t in set(map(_text, values)))
     ]
     if dissenting:

@@ -61,7 +61,7 @@ def search(reader: Reader, text: str, countries: list[str], limit: int) -> pa.Ta
     # First, since it starts the engine, which even building a column needs.
     versions = reader.versions(*countries)
     every_name = F.concat_ws("\n", "company_name", "previous_names")
-    has_word = [every_name.rlike(pattern) for pattern in names.filters(key)]
+    has_word = [every_name.rlike(pattern) for pattern in names.prefilter_patterns(key)]
     hits = _top_hits(reader, versions.where(reduce(operator.and_, has_word)), typed, key, limit + 1)
     if len(has_word) > 1 and not (hits and hits[0]["score"] >= _GOOD_SCORE):
         # The text may have a word that the name lacks.
@@ -126,7 +126,7 @@ def _scored(versions: pa.Table, typed: str, key: str) -> pa.Table:
     # A company's sites and versions repeat its name.
     distinct = rows["name"].combine_chunks().fill_null("").dictionary_encode()
     folded = names.folded(distinct.dictionary)
-    score = pa.array(names.scores(key, names.keys(folded)))
+    score = pa.array(names.match_scores(key, names.name_keys(folded)))
     return (
         rows.append_column("score", score.take(distinct.indices))
         .append_column("has_same_form", pc.equal(folded, typed).take(distinct.indices))

@@ -14,5 +14,6 @@ COUNTRY = Country(
         *("tu", "taisuhing", "uu", "usaldusuhing", "tulundusuhistu", "ku", "korteriuhistu"),
     ),
     id_headers=("registrikood",),
+    country_headers=("riik",),
     address_words=addresses.WORDS,
 )

@@ -15,5 +15,6 @@ COUNTRY = Country(
         *("sc", "sociedad limitada", "sociedad anonima", "sociedad cooperativa"),
     ),
     id_headers=("nif", "cif"),
+    country_headers=("pa[ií]s",),
     address_words=addresses.WORDS,
 )

@@ -21,5 +21,6 @@ COUNTRY = Country(
         "societe a responsabilite limitee",
     ),
     id_headers=("siret", "siren", "tva"),
+    country_headers=("pays",),
     address_words=addresses.WORDS,
 )

@@ -28,7 +28,10 @@ class _Dataset(BaseModel):
 
 
 def resolve(resolver: CatalogueResolver, web: Web) -> list[Offer]:
-    file = choose_resource(resolver, read_listing(_Dataset, resolver, web).resources)
+    listed = read_listing(_Dataset, resolver, web).resources
+    # A file's layout, its `dessin`, is listed under the same name.
+    data = [file for file in listed if "dessin" not in f"{file.name} {file.url}".lower()]
+    file = choose_resource(resolver, data)
     given = file.checksum or _Checksum()
     is_usable = given.value and given.type in ("md5", "sha1", "sha256", "sha512")
     checksum = f"{given.type}:{given.value}".lower() if is_usable else None

@@ -9,5 +9,6 @@ COUNTRY = Country(
     geocoder=f"{__name__}.geocoder",
     parse_id=ids.parse,
     legal_forms=("as", "a s", "asa", "ans", "da", "ks", "ba", "nuf", "aksjeselskap"),
+    country_headers=("land",),
     address_words=addresses.WORDS,
 )
