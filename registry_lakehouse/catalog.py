@@ -24,7 +24,7 @@ def silver_tables(contracts: Contracts) -> list[Table]:
 
 
 def model_tables(contracts: Contracts) -> list[Table]:
-    gold = (product.table for product in all_gold_tables())
+    gold = (each.table for each in all_gold_tables())
     return [*silver_tables(contracts), *GAZETTEER_TABLES, LOCATION, COMPANY_LINK, *gold]
 
 

@@ -2,7 +2,7 @@
 
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.planning.code_versions import digest
-from registry_lakehouse.planning.editions import standing
+from registry_lakehouse.planning.editions import site_contents
 from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.publish.pages import front_files
 from registry_lakehouse.publish.release import Release
@@ -33,7 +33,7 @@ def site(session: WriteSession, s3: object = None) -> Entry:
 
 def _edition_keys(plan: Plan) -> dict[str, str]:
     """For each edition's folder, a hash of all that its files depend on."""
-    found = standing(plan.ledger, plan.contracts.countries)
+    found = site_contents(plan.ledger, plan.contracts.countries)
     newest = {edition.country: edition for edition in found.editions}
     made_with = digest(plan.is_synthetic, *plan.site_recipe())
     return {

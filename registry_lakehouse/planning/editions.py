@@ -12,7 +12,7 @@ MONTHS_SHOWN = 13
 
 @dataclass(frozen=True)
 class Edition:
-    """One country's month whose gold is whole."""
+    """One country's month on the site, with the load that it shows."""
 
     country: str
     month: dt.date
@@ -32,7 +32,7 @@ class Edition:
 
 
 @dataclass(frozen=True)
-class Standing:
+class SiteContents:
     """What one release of the site is made of, by the ledger."""
 
     editions: list[Edition]
@@ -42,14 +42,14 @@ class Standing:
     entries: list[Entry]
 
 
-def standing(ledger: LedgerEntries, countries: Iterable[str]) -> Standing:
-    """A month whose gold failed halfway, or is older than its silver, is left out."""
+def site_contents(ledger: LedgerEntries, countries: Iterable[str]) -> SiteContents:
+    """Choose the months to show, without those whose gold failed or is older than their silver."""
     placed, built = (
         {(entry.country_code, entry.month): entry for entry in ledger.latest(stage)}
         for stage in ("geocode", "gold")
     )
     refused = [entry for entry in ledger.latest("silver") if entry.outcome == "blocked"]
-    found = Standing([], [], [])
+    found = SiteContents([], [], [])
     for country in countries:
         accepted = ledger.done("silver", country)
         whole = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from registry_lakehouse.lake.ledger import Entry, Step
 from registry_lakehouse.planning.code_versions import digest
-from registry_lakehouse.planning.editions import standing
+from registry_lakehouse.planning.editions import site_contents
 from registry_lakehouse.planning.steps import LINKS, RESTORE, SITE, STAGES, Partition, Steps
 
 __all__ = ["LINKS", "SITE", "STAGES", "Partition", "Plan", "Task"]
@@ -79,7 +79,9 @@ class Plan(Steps):
 
     def _is_site_due(self) -> bool:
         has_been_published = bool(self.ledger.done(SITE, None))
-        if not (has_been_published or standing(self.ledger, self.contracts.countries).editions):
+        if not (
+            has_been_published or site_contents(self.ledger, self.contracts.countries).editions
+        ):
             return False
         if last := self.settled(self.site_step()):
             return not self.is_published(last.details["release"])

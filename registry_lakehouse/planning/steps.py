@@ -9,7 +9,7 @@ from registry_lakehouse.ingest.geocoding.services import service_for
 from registry_lakehouse.ingest.snapshots import Snapshot, date_of
 from registry_lakehouse.lake.ledger import Entry, LedgerEntries, Step
 from registry_lakehouse.planning.code_versions import digest, history_version, recipe
-from registry_lakehouse.planning.editions import standing
+from registry_lakehouse.planning.editions import site_contents
 from registry_lakehouse.planning.pairing import paired_side
 from registry_lakehouse.settings import Settings
 
@@ -213,7 +213,7 @@ class Steps:
 
     def site_step(self) -> Step:
         # By sequence too, since an erasure makes gold again from the same fingerprints.
-        entries = standing(self.ledger, self.contracts.countries).entries
+        entries = site_contents(self.ledger, self.contracts.countries).entries
         inputs = digest(*((entry.fingerprint, entry.sequence) for entry in entries))
         return Step(stage=SITE, inputs=inputs, fingerprint=digest(inputs, *self.site_recipe()))
 

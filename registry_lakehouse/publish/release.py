@@ -16,7 +16,7 @@ from registry_lakehouse.ingest.geocoding.services import Service
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.ledger import LedgerEntries
 from registry_lakehouse.lake.ops import read_rows
-from registry_lakehouse.planning.editions import Edition, Standing, standing
+from registry_lakehouse.planning.editions import Edition, SiteContents, site_contents
 from registry_lakehouse.publish import (
     industries,
     insights,
@@ -52,7 +52,7 @@ class Release:
         registers = map(self.contracts.register, self.contracts.countries)
         land = outlines.outlines(tuple(t for register in registers for t in register.territories))
         data = {name: orjson.dumps(document) for name, document in self._documents()}
-        for edition in filter(self.reused.has, self._standing.editions):
+        for edition in filter(self.reused.has, self._contents.editions):
             data |= self.reused.files(edition)
         # The first view needs the outlines, and hosts that compress JSON often skip GeoJSON's type.
         return {**app_files(), "outlines.json": land, **data}
@@ -62,15 +62,15 @@ class Release:
         return Disclosure(self.lake.settings.site_rounding)
 
     @cached_property
-    def _standing(self) -> Standing:
-        return standing(self.ledger, self.contracts.countries)
+    def _contents(self) -> SiteContents:
+        return site_contents(self.ledger, self.contracts.countries)
 
     @cached_property
     def _rule_results(self) -> list[Row]:
         return read_rows(self.lake.root, QUALITY_RESULTS)
 
     def _documents(self) -> Iterator[tuple[str, Document]]:
-        editions = self._standing.editions
+        editions = self._contents.editions
         newest = {edition.country: edition for edition in editions}
         reused = list(filter(self.reused.has, editions))
         active = {edition: self.reused.active_companies(edition) for edition in reused}
@@ -141,7 +141,7 @@ class Release:
     def _geocoders(self, *editions: Edition) -> list[Service]:
         months = {(edition.country, edition.month) for edition in editions}
         return services_used(
-            e for e in self._standing.entries if (e.country_code, e.month) in months
+            e for e in self._contents.entries if (e.country_code, e.month) in months
         )
 
     def _catalog(self, active: dict[Edition, Figure]) -> Document:
@@ -196,7 +196,7 @@ class Release:
                         if result["aborts"]
                     ],
                 }
-                for entry in self._standing.blocked
+                for entry in self._contents.blocked
                 if entry.country_code == code
             ],
         }

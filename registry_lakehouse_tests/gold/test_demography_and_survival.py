@@ -134,10 +134,10 @@ def test_a_rejected_row_neither_dies_nor_leaves(workshop):
     with writing(workshop.settings) as session:
         history = session.history("EE")
         companies, versions = history.as_of(today), history.versions()
-        signals = Availability.from_contract(contract_of("EE"))
+        availability = Availability.from_contract(contract_of("EE"))
         month = GoldInputs(
             session.lake,
-            signals,
+            availability,
             today.replace(day=1),
             today,
             [dt.date(2026, 1, 4), today],

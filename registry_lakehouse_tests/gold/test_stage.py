@@ -18,7 +18,7 @@ def catch_up(workshop):
         while tasks := [task for task in session.plan.tasks() if task.stages != ("site",)]:
             if partition := tasks[0].partition:
                 derive.geocode(session, partition)
-                derive.gold(session, partition, {p.table.full_name for p in all_gold_tables()})
+                derive.gold(session, partition, {g.table.full_name for g in all_gold_tables()})
             else:
                 gazetteer(session)
 
@@ -73,15 +73,6 @@ def test_a_new_gazetteer_redoes_only_the_newest_months_geocode_and_gold(workshop
     ]
 
 
-def test_companies_that_all_share_one_address_are_placed(workshop):
-    land_gazetteer(workshop, "2026-01-01", 57.5)
-    workshop.load("gb_companies", "2026-01-03", [british(n, **FISHING) for n in range(50)])
-    catch_up(workshop)
-    assert table(workshop, "map_by_town", "town_name", "companies", "unit") == {
-        ("Peterhead", 50, "company")
-    }
-
-
 def test_a_register_of_one_company_has_its_insights(workshop):
     land_gazetteer(workshop, "2026-01-01", 57.5)
     address = {"RegAddress.AddressLine1": "1 High Street"}
@@ -90,12 +81,16 @@ def test_a_register_of_one_company_has_its_insights(workshop):
     assert table(workshop, "operating_companies", "at_hotspot", "operating_companies") == {(0, 1)}
 
 
-def test_a_correction_that_leaves_an_insight_without_rows_empties_it(workshop):
+def test_fifty_at_one_address_are_placed_and_a_hotspot_until_a_correction_removes_one(workshop):
+    land_gazetteer(workshop, "2026-01-01", 57.5)
     address = {"RegAddress.AddressLine1": "1 High Street", **FISHING}
     rows = [british(n, **address) for n in range(50)]
     workshop.load("gb_companies", "2026-01-03", rows)
     catch_up(workshop)
     assert table(workshop, "address_hotspots", "active_companies") == {(50,)}
+    assert table(workshop, "map_by_town", "town_name", "companies", "unit") == {
+        ("Peterhead", 50, "company")
+    }
 
     workshop.load("gb_companies", "2026-01-20", rows[:49])
     catch_up(workshop)

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from registry_lakehouse.lake.ledger import Ledger, Step
-from registry_lakehouse.planning.editions import MONTHS_SHOWN, standing
+from registry_lakehouse.planning.editions import MONTHS_SHOWN, site_contents
 from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.publish.gold import (
     add_month,
@@ -194,6 +194,6 @@ def test_only_the_newest_months_whose_gold_is_whole_are_shown(settings):
     ledger.record(*(entry for month in months for entry in record_month(month)))
     ledger.record(*record_month(months[-1], "failed"), *record_month(months[-2], None))
 
-    shown = [edition.month for edition in standing(ledger, ["EE"]).editions]
+    shown = [edition.month for edition in site_contents(ledger, ["EE"]).editions]
 
     assert shown == months[-2 - MONTHS_SHOWN : -2]

@@ -45,7 +45,7 @@ def test_only_a_new_month_and_the_one_that_it_follows_are_read(settings, publish
     assert publish(settings) == ["IE/2026-02", "IE/2026-03"]
 
 
-def test_nothing_is_carried_from_a_damaged_release_or_other_settings(settings, publish):
+def test_nothing_is_reused_from_a_damaged_release_or_other_settings(settings, publish):
     add(settings, "EE", "2026-02-04", 412)
     publish(settings)
     assert publish(settings) == []

@@ -27,7 +27,7 @@ def registers(tmp_path_factory):
     lake.land("gb_companies", "2025-08-03", rows.BRITAIN)
     lake.land("fr_legal_units", "2025-08-02", rows.FRENCH_OWNERS)
     lake.load("fr_establishments", "2025-08-02", rows.FRENCH_SITES)
-    every_table = [product.table.full_name for product in all_gold_tables()]
+    every_table = [each.table.full_name for each in all_gold_tables()]
     of_changes = [name for name in every_table if "company_change" in name]
     with writing(lake.settings) as session:
         gazetteer(session)
