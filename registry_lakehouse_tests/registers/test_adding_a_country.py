@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 from registry_lakehouse import countries, plugins, registers
-from registry_lakehouse.contracts import load_contracts
+from registry_lakehouse.contracts import CatalogueResolver, load_contracts
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest.geocoding.services import service_for
 from registry_lakehouse.ingest.landing import land
+from registry_lakehouse.ingest.resolvers import resolve
 from registry_lakehouse.settings import ENV_PREFIX, load_settings
 from registry_lakehouse_tests.support.command import command
 from registry_lakehouse_tests.support.registers import estonian
@@ -154,6 +155,25 @@ def test_a_packages_geocoder_has_a_setting_of_its_own(install, monkeypatch):
     assert service_for("XA", load_settings()).url(load_settings()) == "http://127.0.0.1/oracle"
     monkeypatch.setenv(f"{ENV_PREFIX}GEOCODE_ORACLE_URL", "off")
     assert service_for("XA", load_settings()) is None
+
+
+def test_a_package_supplies_a_resolver_and_an_unknown_one_is_named(install):
+    portal = (
+        "from registry_lakehouse.ingest.resolvers import Offer\n"
+        "def resolve(resolver, web): return [Offer((f'{resolver.url}/{resolver.name}.csv',))]\n"
+    )
+    named = country_with(
+        "resolvers={'portal': OwnResolver(module=f'{__name__}.portal')}",
+        "from registry_lakehouse.countries import OwnResolver",
+    )
+    install(named | {"atlantis_register/portal.py": portal})
+    fields = {"url": "https://example.org", "name": "firms", "formats": ("csv",)}
+    today = dt.date(2026, 6, 7)
+
+    (offer,) = resolve(CatalogueResolver(kind="portal", **fields), None, today, None)
+    assert offer.urls == ("https://example.org/firms.csv",)
+    with pytest.raises(LakehouseError, match="no resolver 'portla'"):
+        resolve(CatalogueResolver(kind="portla", **fields), None, today, None)
 
 
 @pytest.mark.parametrize(
