@@ -215,8 +215,8 @@ class Intake:
                 prefix = "" if self.contract.file.count == "one" else f"{arrival.file.name}-"
                 layout = self.contract.layout
                 kept = layout.columns if layout.added_columns == "drop" else ()
-                blocks = json_arrays.ndjson_blocks(streams, dropped, kept)
-                return json_arrays.write_parts(blocks, self.staging, prefix)
+                lines = json_arrays.ndjson_lines(streams, dropped, kept)
+                return json_arrays.write_parts(lines, self.staging, prefix)
             if arrival.file.format == "parquet":
                 formats.check_parquet(file, arrival.file.size, self.contract)
             else:

@@ -21,7 +21,7 @@ from hypothesis import strategies as st
 from registry_lakehouse.bronze import files
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.ingest import json_arrays
+from registry_lakehouse.ingest import json_arrays, json_reader
 from registry_lakehouse.ingest.formats import UnfitError
 from registry_lakehouse.ingest.landing import land
 from registry_lakehouse.settings import Settings
@@ -131,9 +131,9 @@ values = st.recursive(
 
 
 def split(array, block_bytes):
-    with mock.patch.object(json_arrays, "BLOCK_BYTES", block_bytes):
-        batches = json_arrays.ndjson_blocks([io.BytesIO(array)], {"telefon"})
-        return [json.loads(line) for batch in batches for line in batch.split(b"\n")[:-1]]
+    with mock.patch.object(json_reader, "BLOCK_BYTES", block_bytes):
+        lines = json_arrays.ndjson_lines([io.BytesIO(array)], {"telefon"})
+        return [json.loads(line) for line in lines]
 
 
 def without_contacts(pairs):

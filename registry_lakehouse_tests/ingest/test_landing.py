@@ -322,7 +322,7 @@ def test_json_keeps_its_values_and_loses_its_contacts(settings, put, pack):
 
 
 def test_a_long_array_is_split_in_order_and_never_held_whole(settings, put, monkeypatch):
-    monkeypatch.setattr(json_arrays, "BLOCKS_A_PART", 80)
+    monkeypatch.setattr(json_arrays, "PART_RECORDS", 2000)
     rows = [{"n": n, "navn": "a" * 4000} for n in range(5000)]
     array = json.dumps(rows).encode()
     tracemalloc.start()
