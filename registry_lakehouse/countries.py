@@ -64,7 +64,7 @@ class Withheld:
 
 @dataclass(frozen=True, kw_only=True)
 class SourceRules:
-    """A source's rules for opt-outs and erasure, which no copy of its contract can lose."""
+    """A source's encoding and privacy rules, which no copy of its contract can lose."""
 
     withheld: Withheld | None = None
     # The columns of a site's owner and suffix, which still hold an id that a spreadsheet destroyed.

@@ -24,8 +24,8 @@ def with_column(rows: pa.Table, name: str, column: pa.Array) -> pa.Table:
     return rows.set_column(rows.column_names.index(name), name, column)
 
 
-def transformed(column: pa.Array, change: Change) -> pa.Array:
-    """`change` applied without expanding a dictionary. It returns its input to change nothing."""
+def map_values(column: pa.Array, change: Change) -> pa.Array:
+    """Apply `change` to a column's values without expanding its dictionary."""
     if not pa.types.is_dictionary(column.type):
         return change(column)
     values = column.dictionary
@@ -40,7 +40,7 @@ def transformed(column: pa.Array, change: Change) -> pa.Array:
 def for_distinct(
     column: pa.Array, function: Callable[[str], object], kind: pa.DataType
 ) -> pa.Array:
-    """A Python function's result for each row, called once a distinct value. Null stays null."""
+    """Map a Python function over a column, calling it once for each distinct non-null value."""
     encoded = column.dictionary_encode()
     results = pa.array([function(value) for value in encoded.dictionary.to_pylist()], kind)
     return results.take(encoded.indices)
@@ -53,11 +53,11 @@ def text_bytes(values: pa.Array) -> NDArray[np.uint8]:
 
 @cache
 def _scalar(text: str) -> pa.Scalar:
-    """Arrow takes longer to guess the type of a Python value than to search a dictionary."""
+    """Cache a scalar, since Arrow takes longer to make one than to search a dictionary."""
     return pa.scalar(text, pa.string())
 
 
-def without(values: pa.Array, placeholder: str) -> pa.Array:
+def null_if(values: pa.Array, placeholder: str) -> pa.Array:
     if values.null_count == len(values):
         return values
     found = pc.equal(values, _scalar(placeholder))

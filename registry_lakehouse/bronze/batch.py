@@ -1,4 +1,4 @@
-"""What every reader hands on."""
+"""The batch of rows that every reader yields."""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,4 @@
-"""What bronze calls a source's columns."""
+"""The names of bronze's columns."""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""A landed snapshot, streamed into Parquet parts of text with lineage."""
+"""Decode a landed snapshot into Parquet parts of text, with lineage."""
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
@@ -25,8 +25,8 @@ from registry_lakehouse.bronze.privacy import masked
 from registry_lakehouse.bronze.read_csv import read_csv
 from registry_lakehouse.bronze.read_json import JsonReader
 from registry_lakehouse.bronze.read_parquet import read_parquet
-from registry_lakehouse.bronze.resaved import Resaved
-from registry_lakehouse.bronze.shifted import emptied, shifted_rows
+from registry_lakehouse.bronze.resaved import ResavedFile
+from registry_lakehouse.bronze.shifted import blank_rows, shifted_rows
 from registry_lakehouse.contracts import Contract, Contracts
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest.snapshots import Snapshot
@@ -52,7 +52,7 @@ def write_parts(
     privacy_key: bytes,
     on_progress: Callable[[int], None],
 ) -> Decoded:
-    """Raises RefusedError for unfit input. After any failure, the caller removes `folder`."""
+    """Write the snapshot's rows to `folder`, which the caller removes after any failure."""
     drift = Drift(contract, contracts, notes=[])
     records = corrupt = blank = 0
     with (
@@ -63,7 +63,7 @@ def write_parts(
     ):
         for file, batch, added in read:
             if len(batch.rows):
-                rows, shifted = _protected(batch.rows, contract, added, privacy_key)
+                rows, shifted = _mask(batch.rows, contract, added, privacy_key)
                 faults = _corrupt_records(batch, shifted, file, snapshot, contract)
                 corrupt += len(faults) - faults.null_count
                 writer.write(_with_lineage(rows, file, records + 1, faults))
@@ -75,12 +75,12 @@ def write_parts(
 
 
 def _batches(snapshot: Snapshot, drift: Drift) -> Generator[tuple[str, Batch, list[str]]]:
-    """Each batch with its file and the columns added so far."""
+    """Yield each batch with its file and the columns added so far."""
     with closing(_files(snapshot, drift)) as files:
         for file, batches in files:
-            resaved = Resaved(drift.contract, file, drift.notes)
+            resaved = ResavedFile(drift.contract, file, drift.notes)
             for batch in batches:
-                rows = resaved.restore(batch.rows, len(batch.corrupt))
+                rows = resaved.repair(batch.rows, len(batch.corrupt))
                 yield file, Batch(rows, batch.corrupt, batch.blank), list(drift.added.values())
             resaved.finish()
 
@@ -103,16 +103,16 @@ def _files(snapshot: Snapshot, drift: Drift) -> Generator[tuple[str, Iterator[Ba
         json.check_required(f"The snapshot of {snapshot.date}")
 
 
-def _protected(
+def _mask(
     rows: pa.Table, contract: Contract, added: list[str], key: bytes
 ) -> tuple[pa.Table, list[int]]:
-    """The rows as bronze keeps them, and those of them that were emptied as shifted."""
+    """Mask persons and blank their shifted rows, whose indices are returned too."""
     published = _with_every_column(rows, [*data_columns(contract), *added])
     if not contract.privacy:
         return published, []
     kept = masked(published, contract, added, key)
     shifted = shifted_rows(published, kept, contract)
-    return emptied(kept, shifted, contract) if shifted else kept, shifted
+    return blank_rows(kept, shifted, contract) if shifted else kept, shifted
 
 
 def _with_every_column(rows: pa.Table, names: list[str]) -> pa.Table:

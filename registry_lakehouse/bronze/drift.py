@@ -1,4 +1,4 @@
-"""A file's column names against its contract. Messages name columns, never values."""
+"""Check a file's columns against its contract, in messages that quote no values."""
 
 import difflib
 import re
@@ -21,7 +21,7 @@ def known_names(contract: Contract) -> dict[str, str]:
 
 
 def name_key(name: str) -> str:
-    """The same for `RegAddress.PostCode`, `reg_address_post_code` and `Reg Address Post Code`."""
+    """Normalise a name, so that `RegAddress.PostCode` equals `reg_address_post_code`."""
     return re.sub("[^A-Za-z0-9]", "", name).lower()
 
 
@@ -41,7 +41,7 @@ class Drift:
     added: dict[str, str] = field(default_factory=dict)  # bronze's name by published name
 
     def check_header(self, names: Sequence[str], file: str) -> list[str]:
-        """Bronze's name for each of the file's columns."""
+        """Check the header, and return bronze's name for each of its columns."""
         limits.check_column_names(names, file)
         self.refuse_other_source(names, file)
         layout, known = self.contract.layout, known_names(self.contract)

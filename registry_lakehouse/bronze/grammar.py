@@ -1,28 +1,28 @@
-"""What a well-formed record is, and what can still be told of one that is not."""
+"""The CSV grammar: match well-formed records, and diagnose the other lines."""
 
 import re
 
 from registry_lakehouse.bronze.columns import column_name
-from registry_lakehouse.bronze.header import Shape
+from registry_lakehouse.bronze.header import Dialect
 from registry_lakehouse.contracts import Identifier
 
 
 class Grammar:
     """Patterns that mean the same to Arrow, for whole blocks, and to Python, for odd lines."""
 
-    def __init__(self, shape: Shape, identifier: Identifier | None) -> None:
-        self._shape = shape
-        self._separator = shape.separator.encode()
-        separator = rf"\x{ord(shape.separator):02x}"
-        if shape.quoted:
+    def __init__(self, dialect: Dialect, identifier: Identifier | None) -> None:
+        self._dialect = dialect
+        self._separator = dialect.separator.encode()
+        separator = rf"\x{ord(dialect.separator):02x}"
+        if dialect.quoted:
             plain = rf'[^"{separator}\r\n]'
             # Quotes in pairs inside an unquoted value, as in `OÜ "Kala"`, can only be text.
             field = rf'(?:"[^"]*(?:""[^"]*)*"|{plain}+(?:"{plain}*"{plain}*)*)?'
             empty = '(?:"")?'
         else:
             field, empty = rf"[^{separator}\r\n]*", ""
-        fields = [field if column else f"(?:{empty}|NA)" for column in shape.columns]
-        if shape.row_names:
+        fields = [field if column else f"(?:{empty}|NA)" for column in dialect.columns]
+        if dialect.row_names:
             fields[0] = field
         self.record = rf"\A\r*{separator.join(fields)}\r*\n"
         self.blank = rf"\A(?:[{separator} \t\r]|{empty})*\n"
@@ -31,15 +31,15 @@ class Grammar:
         self._field = re.compile(rf"({field})(?:{separator}|\r*\n)".encode())
 
         self._id_at: int | None = None
-        if identifier and column_name(identifier.column) in shape.columns:
-            self._id_at = shape.columns.index(column_name(identifier.column))
+        if identifier and column_name(identifier.column) in dialect.columns:
+            self._id_at = dialect.columns.index(column_name(identifier.column))
             # A digit is asked for, since a shifted word can fit a pattern such as the UK's.
             self._id = re.compile(rf"(?=.*[0-9])(?:{identifier.pattern})".encode())
 
     def is_one_record(self, lines: list[bytes]) -> bool:
         """Whether lines that fail alone are one record with line breaks in its values."""
         # Two stray quotes make valid CSV of two records, but each line keeps its separators.
-        whole = sum(line.count(self._separator) >= len(self._shape.columns) - 1 for line in lines)
+        whole = sum(line.count(self._separator) >= len(self._dialect.columns) - 1 for line in lines)
         record = b"".join(lines)
         return whole < 2 and is_text(record) and self._record.fullmatch(record) is not None
 
@@ -48,14 +48,14 @@ class Grammar:
             return "bytes that are not UTF-8 text"
         if not self._any_fields.fullmatch(line):
             return "a stray or unclosed quote" if b'"' in line else "a stray carriage return"
-        found, expected = len(self._field.findall(line)), len(self._shape.columns)
+        found, expected = len(self._field.findall(line)), len(self._dialect.columns)
         if found == expected:
             return "a value in a column without a name"
         return f"{found} fields instead of {expected}"
 
-    def stand_in(self, line: bytes) -> bytes:
+    def placeholder(self, line: bytes) -> bytes:
         """A well-formed line that holds nothing but the corrupt line's id, if that is certain."""
-        fields = [b""] * len(self._shape.columns)
+        fields = [b""] * len(self._dialect.columns)
         if self._id_at is not None:
             found = {value.strip(b'" \r\n') for value in self._id_candidates(line, self._id_at)}
             ids = [value for value in found if self._id.fullmatch(value)]
@@ -65,7 +65,7 @@ class Grammar:
     def _id_candidates(self, line: bytes, at: int) -> list[bytes]:
         # With the right number of separators, quotes can be ignored.
         splits = [line.split(self._separator), line.split(b'"%b"' % self._separator)]
-        candidates = [fields[at] for fields in splits if len(fields) == len(self._shape.columns)]
+        candidates = [fields[at] for fields in splits if len(fields) == len(self._dialect.columns)]
         position = 0
         for index in range(at + 1):
             # An id that ends a short line may have been cut.

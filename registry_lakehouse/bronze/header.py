@@ -1,4 +1,4 @@
-"""Finding the contract's header, which settles the separator and the rows above it."""
+"""Find a CSV file's header, and from it the separator and the title rows."""
 
 import csv
 import re
@@ -17,7 +17,7 @@ _UNNAMED = re.compile(r"\s*(X(\.\d+)?|\.\.\.\d+|Unnamed: \d+)?\s*")
 
 
 @dataclass(frozen=True)
-class Shape:
+class Dialect:
     """How a file's records are laid out."""
 
     separator: str
@@ -28,15 +28,15 @@ class Shape:
     lines_above: int = 0  # the header and any titles
 
 
-def find_shape(start: bytes, file: str, drift: Drift) -> Shape:
+def detect_dialect(start: bytes, file: str, drift: Drift) -> Dialect:
     lines = [
         line.decode(errors="replace").rstrip("\r")
         for line in start.split(b"\n", 2 * SEARCHED_LINES)[:-1]
     ]
     if drift.contract.file.kind == "tsv":
-        return _headerless(lines, file, drift)
+        return _headerless_dialect(lines, file, drift)
     known = known_names(drift.contract)
-    candidates = _candidates(lines, drift.contract.file.delimiter)
+    candidates = _header_candidates(lines, drift.contract.file.delimiter)
     at, separator, names = max(
         candidates,
         key=lambda candidate: sum(name_key(name) in known for name in candidate[2]),
@@ -49,7 +49,7 @@ def find_shape(start: bytes, file: str, drift: Drift) -> Shape:
             f"(expected {', '.join(drift.contract.layout.columns[:3])}, ...). Land the "
             "publisher's original file, or put the header back."
         )
-    names = _fitted(names, [_split(line, separator) for line in lines[at + 1 :]])
+    names = _fit_to_rows(names, [_split(line, separator) for line in lines[at + 1 :]])
     limits.check_column_names(names, file)
     checked = iter(drift.check_header([n for n in names if not _UNNAMED.fullmatch(n)], file))
     columns = tuple(None if _UNNAMED.fullmatch(name) else next(checked) for name in names)
@@ -60,12 +60,12 @@ def find_shape(start: bytes, file: str, drift: Drift) -> Shape:
     if None in columns:
         drift.notes.append(f"{file} has columns without a name, which were dropped.")
     padded = not re.search(rf'{re.escape(separator)}(?!"? )"?\w', lines[at])
-    return Shape(
+    return Dialect(
         separator, columns, row_names=columns[0] is None, padded=padded, lines_above=at + 1
     )
 
 
-def _candidates(lines: list[str], usual: str) -> list[tuple[int, str, list[str]]]:
+def _header_candidates(lines: list[str], usual: str) -> list[tuple[int, str, list[str]]]:
     return [
         (at, separator, _split(line, separator))
         for at, line in enumerate(lines[:SEARCHED_LINES])
@@ -81,24 +81,23 @@ def _split(line: str, separator: str) -> list[str]:
     return []
 
 
-def _fitted(names: list[str], rows: list[list[str]]) -> list[str]:
-    """The header with the nameless columns that the rows have, where all of them agree."""
+def _fit_to_rows(names: list[str], rows: list[list[str]]) -> list[str]:
+    """Add or drop nameless columns, if all rows agree on another width than the header's."""
     rows = [row for row in rows if any(row)]
     if len(rows) < 2 or len({len(row) for row in rows}) > 1:
         return names
     width = len(rows[0])
     # R's write.table leaves the row names out of the header.
     numbered = all(row[0] == str(number) for number, row in enumerate(rows, 1))
-    if width == len(names) + 1 and numbered and any(row[-1] for row in rows):
-        return ["", *names]
     if width == len(names) + 1 and numbered:
-        return names  # row names before an empty last column, or a separator after each row
+        # With an empty last column, the extra field may be a separator after each row.
+        return ["", *names] if any(row[-1] for row in rows) else names
     if not any(value for row in [names, *rows] for value in row[min(width, len(names)) :]):
         return (names + [""] * width)[:width]
     return names
 
 
-def _headerless(lines: list[str], file: str, drift: Drift) -> Shape:
+def _headerless_dialect(lines: list[str], file: str, drift: Drift) -> Dialect:
     contract = drift.contract
     separator, expected = contract.file.delimiter, len(contract.layout.columns)
     columns = tuple(column_name(column) for column in contract.layout.columns)
@@ -117,7 +116,7 @@ def _headerless(lines: list[str], file: str, drift: Drift) -> Shape:
             "Land the publisher's original file."
         )
     limits.check_column_names([""] * width, file)
-    return Shape(separator, columns + (None,) * (width - expected), quoted=False)
+    return Dialect(separator, columns + (None,) * (width - expected), quoted=False)
 
 
 def _usual_width(rows: list[list[str]]) -> int:
@@ -126,14 +125,11 @@ def _usual_width(rows: list[list[str]]) -> int:
 
 
 def _refuse_other_source(lines: list[str], file: str, drift: Drift) -> None:
-    drift.refuse_other_source([n for _, _, names in _candidates(lines, ",") for n in names], file)
-    start = "".join(lines)
+    drift.refuse_other_source(
+        [n for _, _, names in _header_candidates(lines, ",") for n in names], file
+    )
     for other in drift.contracts.values():
-        if other.file.kind == "tsv":
+        if other.file.kind == "tsv" and other.source != drift.contract.source:
             rows = [line.split(other.file.delimiter, limits.COLUMNS) for line in lines]
-            fits = _usual_width(rows) == len(other.layout.columns)
-        else:
-            keys = [f'"{column.partition(".")[0]}"' for column in other.layout.required]
-            fits = other.file.kind == "json" and bool(keys) and all(key in start for key in keys)
-        if fits and other.source != drift.contract.source:
-            raise drift.other_source(other, file)
+            if _usual_width(rows) == len(other.layout.columns):
+                raise drift.other_source(other, file)

@@ -1,4 +1,4 @@
-"""Writing the Parquet files that become a bronze table's data files."""
+"""Write the Parquet files that become a bronze table's data files."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class PartWriter:
                 self._write_row_group()
 
     def write(self, rows: pa.Table) -> None:
-        if self._waiting and not _is_widening(self._waiting[-1].schema, rows.schema):
+        if self._waiting and not _only_adds_columns(self._waiting[-1].schema, rows.schema):
             self._write_row_group()
         self._waiting.append(rows)
         self._waiting_rows += len(rows)
@@ -94,5 +94,5 @@ def _repeats(name: str, column: pa.ChunkedArray) -> bool:
     return len(sample) < _SAMPLED_ROWS / 4 or len(sample.unique()) < 0.95 * len(sample)
 
 
-def _is_widening(before: pa.Schema, after: pa.Schema) -> bool:
+def _only_adds_columns(before: pa.Schema, after: pa.Schema) -> bool:
     return bool(before == after) or set(before) <= set(after)

@@ -1,4 +1,4 @@
-"""Overlapping two steps of a stream, one on each core."""
+"""Read a stream one item ahead, on another thread."""
 
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +8,7 @@ Item = TypeVar("Item")
 
 
 def prefetch(items: Iterator[Item]) -> Generator[Item]:
-    """Each item, while a thread makes the next. Closing waits for that thread."""
+    """Yield each item while a thread makes the next; closing waits for that thread."""
     with ThreadPoolExecutor(1, "read-prefetch") as reader:
         coming = reader.submit(lambda: next(items, None))
         while (item := coming.result()) is not None:

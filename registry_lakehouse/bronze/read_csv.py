@@ -1,7 +1,7 @@
-"""Delimited text. Arrow parses; only lines that fail the grammar reach Python.
+"""Read delimited text with Arrow, and set aside the lines that fail the grammar.
 
 Arrow alone lets an unclosed quote swallow the records after it, so it is given well-formed
-records only: each corrupt line is first swapped for a stand-in.
+records only: each corrupt line is first swapped for a placeholder.
 """
 
 from collections.abc import Iterator
@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from registry_lakehouse.bronze import limits
-from registry_lakehouse.bronze.arrays import without
+from registry_lakehouse.bronze.arrays import null_if
 from registry_lakehouse.bronze.batch import Batch, CorruptRecord
 from registry_lakehouse.bronze.drift import Drift
 from registry_lakehouse.bronze.grammar import Grammar, is_text
-from registry_lakehouse.bronze.header import Shape, find_shape
+from registry_lakehouse.bronze.header import Dialect, detect_dialect
 from registry_lakehouse.contracts import Identifier
 
 Mask = NDArray[np.bool_]
@@ -27,27 +27,27 @@ Mask = NDArray[np.bool_]
 
 def read_csv(blocks: Iterator[bytes], file: str, drift: Drift) -> Iterator[Batch]:
     first = next(blocks, b"")
-    shape = find_shape(first, file, drift)
-    body = first.split(b"\n", shape.lines_above)[-1]
-    yield from CsvReader(shape, drift.contract.identifier, file).read(chain([body], blocks))
+    dialect = detect_dialect(first, file, drift)
+    body = first.split(b"\n", dialect.lines_above)[-1]
+    yield from CsvReader(dialect, drift.contract.identifier, file).read(chain([body], blocks))
 
 
 class CsvReader:
-    def __init__(self, shape: Shape, identifier: Identifier | None, file: str) -> None:
-        self._shape = shape
-        self._grammar = Grammar(shape, identifier)
+    def __init__(self, dialect: Dialect, identifier: Identifier | None, file: str) -> None:
+        self._dialect = dialect
+        self._grammar = Grammar(dialect, identifier)
         self._file = file
-        self._lines_read = shape.lines_above
-        self._undecided = b""  # lines whose open quote may close in the next block
+        self._lines_read = dialect.lines_above
+        self._pending = b""  # lines whose open quote may close in the next block
 
     def read(self, blocks: Iterator[bytes]) -> Iterator[Batch]:
         for block in filter(None, blocks):
-            yield self._batch(self._undecided + block, is_last=False)
-        if self._undecided:
-            yield self._batch(self._undecided, is_last=True)
+            yield self._batch(self._pending + block, is_last=False)
+        if self._pending:
+            yield self._batch(self._pending, is_last=True)
 
     def _batch(self, block: bytes, is_last: bool) -> Batch:
-        self._undecided = b""
+        self._pending = b""
         data = np.frombuffer(block, np.uint8)
         offsets = np.insert(np.flatnonzero(data == ord("\n")) + 1, 0, 0).astype(np.int32)
         longest = int(np.diff(offsets).max())
@@ -57,20 +57,20 @@ class CsvReader:
         blank, readable = _matching(lines, self._grammar.blank), _readable(lines, block)
 
         batch = None
-        if readable.all() and not blank.any() and None not in self._shape.columns:
-            batch = self._if_clean(lines, data, offsets)
+        if readable.all() and not blank.any() and None not in self._dialect.columns:
+            batch = self._parse_if_clean(lines, data, offsets)
         if batch is None:
             well_formed = _matching(lines, self._grammar.record) & readable & ~blank
-            batch = self._sorted_out(lines, well_formed, blank, is_last)
+            batch = self._parse_with_faults(lines, well_formed, blank, is_last)
         if longest > limits.FIELD_BYTES or len(batch.rows) + batch.blank < len(lines):
             limits.check_field_lengths(batch.rows, self._file)
-        self._lines_read += len(lines) - self._undecided.count(b"\n")
+        self._lines_read += len(lines) - self._pending.count(b"\n")
         return batch
 
-    def _if_clean(
+    def _parse_if_clean(
         self, lines: pa.Array, data: NDArray[np.uint8], offsets: NDArray[np.int32]
     ) -> Batch | None:
-        """Where quotes are rare, only their lines need the grammar: Arrow counts the fields."""
+        """Take the fast path: if quotes are rare, match only their lines against the grammar."""
         quotes = data == ord('"')
         if np.count_nonzero(quotes) > 2 * len(lines):
             return None
@@ -81,17 +81,19 @@ class CsvReader:
                 return Batch(rows) if len(rows) == len(lines) else None
         return None
 
-    def _sorted_out(self, lines: pa.Array, well_formed: Mask, blank: Mask, is_last: bool) -> Batch:
+    def _parse_with_faults(
+        self, lines: pa.Array, well_formed: Mask, blank: Mask, is_last: bool
+    ) -> Batch:
         starts_record = ~blank
         faulty: list[int] = []
         end, resume_at = len(lines), 0
         for at in np.flatnonzero(~well_formed & ~blank).tolist():
             if at < resume_at:
                 continue
-            span = self._span(lines, at, well_formed)
+            span = self._record_length(lines, at, well_formed)
             if span is None and not is_last:
                 end = at
-                self._undecided = b"".join(lines[at:].to_pylist())
+                self._pending = b"".join(lines[at:].to_pylist())
                 break
             if span and span > 1:
                 resume_at = at + span
@@ -106,13 +108,13 @@ class CsvReader:
             for at, t in zip(faulty, lines.take(np.array(faulty, int)).to_pylist(), strict=True)
         ]
         if corrupt:
-            stand_ins = pa.array([self._grammar.stand_in(record.text) for record in corrupt])
-            lines = pc.replace_with_mask(lines, np.isin(np.arange(end), faulty), stand_ins)
+            placeholders = pa.array([self._grammar.placeholder(record.text) for record in corrupt])
+            lines = pc.replace_with_mask(lines, np.isin(np.arange(end), faulty), placeholders)
         if blank.any():
             lines = lines.filter(~blank)
         return Batch(self._parse(lines), corrupt, int(blank.sum()))
 
-    def _span(self, lines: pa.Array, start: int, well_formed: Mask) -> int | None:
+    def _record_length(self, lines: pa.Array, start: int, well_formed: Mask) -> int | None:
         """How many lines the record at `start` takes, or None if the block ends too soon."""
         taken: list[bytes] = []
         quotes = length = 0
@@ -122,15 +124,15 @@ class CsvReader:
             taken.append(lines[at].as_py())
             quotes += taken[-1].count(b'"')
             length += len(taken[-1])
-            if well_formed[at] or not self._shape.quoted or length > limits.RECORD_BYTES:
+            if well_formed[at] or not self._dialect.quoted or length > limits.RECORD_BYTES:
                 break
             if quotes % 2 == 0:
                 return len(taken) if self._grammar.is_one_record(taken) else 1
         return 1
 
     def _parse(self, lines: pa.Array) -> pa.Table:
-        names = [column or f" {at}" for at, column in enumerate(self._shape.columns)]
-        types = {column: pa.string() for column in self._shape.columns if column}
+        names = [column or f" {at}" for at, column in enumerate(self._dialect.columns)]
+        types = {column: pa.string() for column in self._dialect.columns if column}
         if not len(lines):
             return pa.schema(types).empty_table()
         _, offsets, data = lines.buffers()
@@ -139,8 +141,8 @@ class CsvReader:
             pa.BufferReader(data[:size]),
             csv.ReadOptions(column_names=names, block_size=limits.RECORD_BYTES),
             csv.ParseOptions(
-                delimiter=self._shape.separator,
-                quote_char='"' if self._shape.quoted else False,
+                delimiter=self._dialect.separator,
+                quote_char='"' if self._dialect.quoted else False,
                 newlines_in_values=True,
             ),
             csv.ConvertOptions(
@@ -151,9 +153,9 @@ class CsvReader:
                 check_utf8=False,
             ),
         )
-        if self._shape.padded:
+        if self._dialect.padded:
             trimmed = (pc.ascii_ltrim(column.combine_chunks(), " ") for column in rows.columns)
-            return pa.table([without(column, "") for column in trimmed], names=rows.column_names)
+            return pa.table([null_if(column, "") for column in trimmed], names=rows.column_names)
         return rows
 
 

@@ -1,4 +1,4 @@
-"""One JSON object a line, flattened to the contract's dotted columns."""
+"""Read NDJSON, flattened to the contract's dotted columns."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from registry_lakehouse.bronze import limits
-from registry_lakehouse.bronze.arrays import without
+from registry_lakehouse.bronze.arrays import null_if
 from registry_lakehouse.bronze.batch import Batch, CorruptRecord
 from registry_lakehouse.bronze.columns import column_name
 from registry_lakehouse.bronze.drift import Drift
@@ -67,8 +67,8 @@ class JsonReader:
         count = 0
         for start in range(0, len(lines), _GROUP_LINES):
             group = lines[start : start + _GROUP_LINES]
-            records = _parsed(group, count, lines_above + start, corrupt)
-            for path, values in self._flattened(records, "", file):
+            records = _parse(group, count, lines_above + start, corrupt)
+            for path, values in self._flatten(records, "", file):
                 column = lists.setdefault(path, [])
                 if len(column) > count:  # `"a.b"` in one record, and `"a": {"b"}` in another
                     pairs = zip(column[count:], values, strict=True)
@@ -89,7 +89,7 @@ class JsonReader:
             limits.check_field_lengths(rows, file)
         return Batch(rows, corrupt, len(lines) - count)
 
-    def _flattened(
+    def _flatten(
         self, objects: list[dict[str, Any]], prefix: str, file: str
     ) -> Iterator[tuple[str, list[Any]]]:
         keys = sorted(set().union(*objects) - self._skipped)
@@ -99,7 +99,7 @@ class JsonReader:
             values = list(map(dict.get, objects, repeat(key)))
             if path in self._parents:
                 inner = [value if type(value) is dict else {} for value in values]
-                yield from self._flattened(inner, f"{path}.", file)
+                yield from self._flatten(inner, f"{path}.", file)
                 if set(map(type, values)) <= {dict, type(None)}:
                     continue
                 # Whatever stands where an object should is kept, as an added column.
@@ -107,15 +107,15 @@ class JsonReader:
             yield path, values
 
     def _check_key_count(self, keys: Collection[str], file: str) -> None:
-        """Refuses before a column is built for each of too many keys."""
+        """Refuse too many keys before a column is built for each."""
         if len(keys) > len(self._layout.columns) + limits.ADDED_COLUMNS:
             self._drift.allow(keys, file)
 
 
-def _parsed(
+def _parse(
     lines: list[bytes], rows_above: int, lines_above: int, corrupt: list[CorruptRecord]
 ) -> list[dict[str, Any]]:
-    """An object for each line that is not blank. A corrupt line's is empty."""
+    """Parse each line that is not blank, with an empty object for a corrupt one."""
     records: list[dict[str, Any]] = []
     for number, line in enumerate(lines, lines_above + 1):
         try:
@@ -135,17 +135,17 @@ def _as_text(values: list[Any], file: str) -> pa.Array:
     first = next((value for value in values if value is not None), "")
     with suppress(pa.ArrowException):
         if type(first) is str:
-            return without(pa.array(values, pa.string()), "")
+            return null_if(pa.array(values, pa.string()), "")
         if type(first) is bool:
             return pa.array(values, pa.bool_()).cast(pa.string())
     try:
         if str not in set(map(type, values)):
             lines = pa.array([_ENCODER.encode_lines(values)[:-1]], pa.string())
-            return without(pc.split_pattern(lines, "\n").flatten(), "null")
+            return null_if(pc.split_pattern(lines, "\n").flatten(), "null")
         # Decoded at once, because orjson leaves a kilobyte or more allocated to each result.
         texts = [v if v is None or type(v) is str else orjson.dumps(v).decode() for v in values]
     except (orjson.JSONEncodeError, RecursionError):
         raise RefusedError(
             f"{file} nests values too deeply. Land the publisher's original file."
         ) from None
-    return without(pa.array(texts, pa.string()), "")
+    return null_if(pa.array(texts, pa.string()), "")

@@ -1,4 +1,4 @@
-"""Typed Parquet as the text that the same release's CSV holds."""
+"""Read typed Parquet as the text that the same release's CSV holds."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from upath import UPath
 
 from registry_lakehouse.bronze import limits
-from registry_lakehouse.bronze.arrays import transformed, without
+from registry_lakehouse.bronze.arrays import map_values, null_if
 from registry_lakehouse.bronze.batch import Batch
 from registry_lakehouse.bronze.drift import Drift
 from registry_lakehouse.bronze.parts import ROW_GROUP_ROWS
@@ -47,7 +47,7 @@ def read_parquet(path: UPath, stored: StoredFile, drift: Drift) -> Iterator[Batc
             parquet = pq.ParquetFile(
                 raw,
                 metadata=metadata,
-                read_dictionary=_repetitive(raw, metadata),
+                read_dictionary=_dictionary_columns(raw, metadata),
                 buffer_size=1024 * 1024,
                 pre_buffer=False,
             )
@@ -73,14 +73,14 @@ def read_parquet(path: UPath, stored: StoredFile, drift: Drift) -> Iterator[Batc
 
 
 def column_chunks(parquet: pq.ParquetFile, group: int) -> list[pq.ColumnChunkMetaData]:
-    """Of a row group that has rows."""
+    """The column metadata of a row group that has rows."""
     # On damaged metadata `column` aborts the whole process, where reading raises an error.
     next(parquet.iter_batches(1, [group], use_threads=False), None)
     described = parquet.metadata.row_group(group)
     return [described.column(at) for at in range(parquet.metadata.num_columns)]
 
 
-def _repetitive(raw: IO[bytes], metadata: pq.FileMetaData) -> list[str]:
+def _dictionary_columns(raw: IO[bytes], metadata: pq.FileMetaData) -> list[str]:
     """The columns to keep as dictionaries, judged by row groups from all over the file."""
     filled = [at for at in range(metadata.num_row_groups) if metadata.row_group(at).num_rows > 0]
     sampled = filled[:: len(filled) // _SAMPLED_GROUPS + 1]
@@ -95,7 +95,7 @@ def _repetitive(raw: IO[bytes], metadata: pq.FileMetaData) -> list[str]:
 
 
 def _text_size(batch: pa.RecordBatch) -> int:
-    """Roughly, with dictionaries expanded."""
+    """Estimate the batch's size in bytes with its dictionaries expanded."""
     size = 0
     for column in batch.columns:
         if not pa.types.is_dictionary(column.type):
@@ -121,16 +121,16 @@ def _as_text(column: pa.Array) -> pa.Array:
         return pa.DictionaryArray.from_arrays(encoded.indices, texts, safe=False)
     if pa.types.is_dictionary(kind):
         column = column.cast(pa.dictionary(pa.int32(), kind.value_type))
-    return transformed(column, _formatted)
+    return map_values(column, _format)
 
 
-def _formatted(values: pa.Array) -> pa.Array:
+def _format(values: pa.Array) -> pa.Array:
     if pa.types.is_timestamp(values.type):
         seconds = values.cast(pa.timestamp("s"), safe=False)
         return pc.binary_replace_slice(seconds.cast(pa.string()), 10, 11, "T")
     if pa.types.is_floating(values.type):
-        return without(values.cast(pa.string()), "nan")
+        return null_if(values.cast(pa.string()), "nan")
     if values.type != pa.string():
-        return without(values.cast(pa.string()), "")
+        return null_if(values.cast(pa.string()), "")
     values.validate(full=True)  # the reader takes it on trust that text is UTF-8
-    return without(values, "")
+    return null_if(values, "")

@@ -1,4 +1,4 @@
-"""What a spreadsheet or R does to values: undone where that is certain, refused where not."""
+"""Repair the ids, codes and dates of a file re-saved by Excel or R, or refuse it if unsure."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from registry_lakehouse.bronze import repairs
-from registry_lakehouse.bronze.arrays import Change, column_of, transformed, with_column, without
+from registry_lakehouse.bronze.arrays import Change, column_of, map_values, null_if, with_column
 from registry_lakehouse.bronze.columns import column_name
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.errors import RefusedError
@@ -39,8 +39,8 @@ _ORDERS = {
 }
 
 
-class Resaved:
-    """Follows one file, batch by batch."""
+class ResavedFile:
+    """Repairs one file's batches, and counts the faults that cannot be repaired."""
 
     def __init__(self, contract: Contract, file: str, notes: list[str]) -> None:
         layout = contract.layout
@@ -72,25 +72,25 @@ class Resaved:
         self._found: Counter[tuple[str, str]] = Counter()
         self._uses_na = False
 
-    def restore(self, rows: pa.Table, corrupt: int = 0) -> pa.Table:
-        """`corrupt` of the rows stand in for lines that could not be read."""
+    def repair(self, rows: pa.Table, corrupt: int = 0) -> pa.Table:
+        """Repair a batch, `corrupt` of whose rows are placeholders for unreadable lines."""
         rows = self._with_iso_dates(self._without_na(rows, corrupt))
         for name in rows.column_names:
             if name not in self._widths and name not in self._dates:
-                rows = self._changed(rows, name, repairs.without_mojibake, "garbled letters")
+                rows = self._apply(rows, name, repairs.without_mojibake, "garbled letters")
             if name in self._numbers or name in self._widths:
                 write_out = partial(repairs.written_out, rare_share=_PATTERN_SHARE)
-                rows = self._changed(rows, name, write_out, "numbers in scientific notation")
+                rows = self._apply(rows, name, write_out, "numbers in scientific notation")
             if name in self._numbers:
-                rows = self._changed(rows, name, repairs.with_decimal_point, "decimal commas")
-                rows = self._changed(rows, name, repairs.without_float_ending)
+                rows = self._apply(rows, name, repairs.with_decimal_point, "decimal commas")
+                rows = self._apply(rows, name, repairs.without_float_ending)
             if name in self._widths:
                 pad = partial(repairs.with_leading_zeros, width=self._widths[name])
-                rows = self._changed(rows, name, pad, "codes written as numbers")
+                rows = self._apply(rows, name, pad, "codes written as numbers")
             if name in self._dotted:
-                rows = self._changed(rows, name, repairs.as_dotted_code, "codes written as numbers")
+                rows = self._apply(rows, name, repairs.as_dotted_code, "codes written as numbers")
             if name in self._faults:
-                self._tally(name, _sample(rows, name))
+                self._count_faults(name, _sample(rows, name))
         self._refuse_faults(least_values=_ENOUGH_TO_JUDGE)
         return rows
 
@@ -102,7 +102,7 @@ class Resaved:
 
     def _refuse_faults(self, least_values: int) -> None:
         # Most month-first dates also read day-first, so the few that tell must decide.
-        is_month_first = self._telling(_MONTH_FIRST) > self._telling(_DAY_FIRST)
+        is_month_first = self._dates_showing(_MONTH_FIRST) > self._dates_showing(_DAY_FIRST)
         for (name, fault), count in self._found.items():
             if not count or fault == _DAY_FIRST or self._filled[name] < least_values:
                 continue
@@ -114,18 +114,18 @@ class Resaved:
                     "it again."
                 )
 
-    def _tally(self, name: str, values: pa.Array) -> None:
+    def _count_faults(self, name: str, values: pa.Array) -> None:
         self._filled[name] += len(values)
         if len(values):
             values = values.filter(pc.invert(pc.match_substring_regex(values, _USUAL)))
         for fault, pattern in self._faults[name].items() if len(values) else ():
             self._found[name, fault] += _count(values, pattern)
 
-    def _telling(self, order: str) -> int:
+    def _dates_showing(self, order: str) -> int:
         return sum(self._found[name, order] for name in self._dates)
 
     def _with_iso_dates(self, rows: pa.Table) -> pa.Table:
-        """Only where the whole file has another form: a lone odd date is left to silver's rules."""
+        """Convert dates if most have another form, and leave a lone odd one to silver's rules."""
         names = [name for name in self._dates if name in rows.column_names]
         if not names:
             return rows
@@ -138,22 +138,26 @@ class Resaved:
             for name in names:
                 for order, pattern in _ORDERS.items():
                     self._found[name, order] += _count(_sample(rows, name), pattern)
-        if is_other_form and self._telling(_DAY_FIRST) and not self._telling(_MONTH_FIRST):
+        if (
+            is_other_form
+            and self._dates_showing(_DAY_FIRST)
+            and not self._dates_showing(_MONTH_FIRST)
+        ):
             changes[_YEAR_LAST] = r"\3-0\2-0\1"
         for pattern, replacement in changes.items():
             for name in names:
                 change = partial(repairs.as_iso_dates, pattern=pattern, replacement=replacement)
-                rows = self._changed(rows, name, change, "dates in another form")
+                rows = self._apply(rows, name, change, "dates in another form")
         return rows
 
     def _without_na(self, rows: pa.Table, corrupt: int) -> pa.Table:
-        """In text, NA may be a name or a code, so the rest of the file must show that it is R's."""
-        drop_na = partial(without, placeholder="NA")
+        """Null R's `NA`, but in text only if the rest of the file shows that it is no name."""
+        drop_na = partial(null_if, placeholder="NA")
         # readr writes NA for every gap, and R itself only in columns of numbers or of nothing.
         has_no_gaps = self._is_csv and all(c.null_count <= corrupt for c in rows.columns)
         before = rows
         for name in self._never_na.intersection(rows.column_names):
-            rows = self._changed(rows, name, drop_na, "NA for empty values")
+            rows = self._apply(rows, name, drop_na, "NA for empty values")
         texts = [n for n in rows.column_names if n not in self._never_na | self._required]
         self._uses_na |= rows is not before or (
             self._is_csv and any(_is_all_na(column_of(rows, name)) for name in texts)
@@ -162,12 +166,12 @@ class Resaved:
             column = column_of(rows, name)
             recurs = pc.equal(column, "NA").true_count >= max(2, 0.01 * len(rows))
             if has_no_gaps or (recurs and column.null_count - corrupt <= 0.01 * len(rows)):
-                rows = self._changed(rows, name, drop_na, "NA for empty values")
+                rows = self._apply(rows, name, drop_na, "NA for empty values")
         return rows
 
-    def _changed(self, rows: pa.Table, name: str, change: Change, what: str = "") -> pa.Table:
+    def _apply(self, rows: pa.Table, name: str, change: Change, what: str = "") -> pa.Table:
         column = column_of(rows, name)
-        changed = transformed(column, change)
+        changed = map_values(column, change)
         if changed is column:
             return rows
         note = f"{self._file} has {what}, which were put right."

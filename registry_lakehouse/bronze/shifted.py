@@ -1,4 +1,4 @@
-"""Finding masked rows whose values sit in the wrong columns, where masking misses them."""
+"""Find persons' rows whose values have shifted out of the masked columns."""
 
 import re
 
@@ -23,23 +23,23 @@ def shifted_rows(published: pa.Table, masked: pa.Table, contract: Contract) -> l
     dates = () if "MMM" in layout.date_format else layout.date_columns
     found: set[int] = set()
     for name in (*layout.widths, *dates):
-        found.update(_with_words(column_of(masked, column_name(name))))
+        found.update(_rows_with_words(column_of(masked, column_name(name))))
     if identifier := contract.identifier:
         ids = column_of(masked, column_name(identifier.column))
         fits = re.compile(identifier.pattern).fullmatch
-        found.update(row for row in _with_words(ids) if not fits(ids[row].as_py().strip()))
+        found.update(row for row in _rows_with_words(ids) if not fits(ids[row].as_py().strip()))
     if privacy.person_column:
         # A shift can push a street out of the masked columns, and a town into them.
         for name in set(layout.number_columns) & set(privacy.masked):
-            found.update(_with_words(column_of(published, column_name(name))))
-        found.update(_with_displaced_form(published, privacy.person_column, contract))
+            found.update(_rows_with_words(column_of(published, column_name(name))))
+        found.update(_rows_with_displaced_form(published, privacy.person_column, contract))
     hidden = [column_of(masked, column_name(name)) for name in privacy.masked]
     return sorted(row for row in found if all(c[row].as_py() is None for c in hidden))
 
 
-def emptied(rows: pa.Table, places: list[int], contract: Contract) -> pa.Table:
-    """Like any corrupt record, those rows keep nothing but a readable id."""
-    is_shifted = pa.array(np.isin(np.arange(len(rows)), places))
+def blank_rows(rows: pa.Table, indices: list[int], contract: Contract) -> pa.Table:
+    """Null all but a readable id in those rows, as in any corrupt record."""
+    is_shifted = pa.array(np.isin(np.arange(len(rows)), indices))
     hides = dict.fromkeys(rows.column_names, is_shifted)
     if identifier := contract.identifier:
         name, fits = column_name(identifier.column), re.compile(identifier.pattern).fullmatch
@@ -48,15 +48,15 @@ def emptied(rows: pa.Table, places: list[int], contract: Contract) -> pa.Table:
     return pa.table({name: nulled(column_of(rows, name), where) for name, where in hides.items()})
 
 
-def _with_words(column: pa.Array) -> list[int]:
+def _rows_with_words(column: pa.Array) -> list[int]:
     values = column.dictionary if pa.types.is_dictionary(column.type) else column
     if text_bytes(values).max(initial=0) < ord("A"):
         return []
     found = pc.match_substring_regex(values, _WORDS)
-    return _places(found if values is column else found.take(column.indices))
+    return _true_indices(found if values is column else found.take(column.indices))
 
 
-def _with_displaced_form(rows: pa.Table, form_column: str, contract: Contract) -> list[int]:
+def _rows_with_displaced_form(rows: pa.Table, form_column: str, contract: Contract) -> list[int]:
     privacy, forms = contract.privacy, contract.legal_forms
     assert privacy
     is_known = for_distinct(
@@ -64,14 +64,14 @@ def _with_displaced_form(rows: pa.Table, form_column: str, contract: Contract) -
         lambda form: bool(forms.word_for(form)) or form in privacy.entity_values,
         pa.bool_(),
     )
-    unknown = _places(pc.invert(is_known.fill_null(False)))
+    unknown = _true_indices(pc.invert(is_known.fill_null(False)))
     if not unknown:
         return []
     others = rows.drop_columns(column_name(form_column)).take(unknown)
     return [
-        unknown[place]
+        unknown[index]
         for name in others.column_names
-        for place in _places(
+        for index in _true_indices(
             for_distinct(
                 column_of(others, name), lambda value: is_person_value(value, privacy), pa.bool_()
             )
@@ -79,6 +79,6 @@ def _with_displaced_form(rows: pa.Table, form_column: str, contract: Contract) -
     ]
 
 
-def _places(holds: pa.Array) -> list[int]:
-    places: list[int] = pc.indices_nonzero(holds).to_pylist()
-    return places
+def _true_indices(holds: pa.Array) -> list[int]:
+    indices: list[int] = pc.indices_nonzero(holds).to_pylist()
+    return indices

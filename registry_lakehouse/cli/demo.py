@@ -27,7 +27,7 @@ def command() -> None:
     """Make synthetic registers for three months, run everything, and say where to look."""
     from registry_lakehouse import synthetic
     from registry_lakehouse.cli.run_loop import catch_up
-    from registry_lakehouse.ingest.real_data import check_kind
+    from registry_lakehouse.ingest.lake_kind import check_kind
     from registry_lakehouse.lake_state import read_plan
 
     settings = load_settings()

@@ -25,7 +25,7 @@ def command(
     """Download and land the publishers' newest releases."""
     from registry_lakehouse.contracts import load_contracts
     from registry_lakehouse.ingest.fetch import fetch
-    from registry_lakehouse.ingest.real_data import prepare_for_real_data
+    from registry_lakehouse.ingest.lake_kind import prepare_for_real_data
 
     settings = load_settings()
     contracts = load_contracts(settings.contracts)

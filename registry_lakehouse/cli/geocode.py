@@ -24,7 +24,7 @@ def command(
     from registry_lakehouse.contracts import load_contracts
     from registry_lakehouse.ingest.geocoding.services import service_for, service_of
     from registry_lakehouse.ingest.geocoding.worker import sweep
-    from registry_lakehouse.ingest.selection import choose_to_geocode
+    from registry_lakehouse.ingest.opt_in import choose_to_geocode
 
     settings = load_settings()
     countries = [country.upper()] if country else []

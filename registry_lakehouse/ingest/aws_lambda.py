@@ -8,9 +8,9 @@ from registry_lakehouse.errors import LakehouseError, RefusedError
 from registry_lakehouse.ingest import storage
 from registry_lakehouse.ingest.fetch import Fetched, fetch_all
 from registry_lakehouse.ingest.geocoding.worker import sweep
-from registry_lakehouse.ingest.real_data import check_kind
+from registry_lakehouse.ingest.lake_kind import check_kind
+from registry_lakehouse.ingest.opt_in import named_countries, sources_to_fetch
 from registry_lakehouse.ingest.release_calendar import is_due
-from registry_lakehouse.ingest.selection import named_countries, sources_to_fetch
 from registry_lakehouse.ingest.snapshots import list_snapshots
 from registry_lakehouse.settings import ENV_PREFIX, Settings, load_settings
 

@@ -1,4 +1,4 @@
-"""One file from a publisher into staging, hashed on its way."""
+"""Download one file into staging, and hash it on the way."""
 
 import hashlib
 import re
@@ -9,8 +9,8 @@ from upath import UPath
 
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest import formats, limits, storage
-from registry_lakehouse.ingest.http_client import Web, shown
-from registry_lakehouse.ingest.landing import Arrival, OnProgress, safe_name
+from registry_lakehouse.ingest.http_client import HttpClient, redacted_url
+from registry_lakehouse.ingest.landing import IncomingFile, OnProgress, safe_name
 from registry_lakehouse.ingest.snapshots import PublishedFile
 
 
@@ -18,20 +18,24 @@ def file_name(url: str) -> str:
     return safe_name(unquote(url.partition("?")[0].rstrip("/").rpartition("/")[2]))
 
 
-def is_unchanged(web: Web, url: str, known: PublishedFile) -> bool:
-    """Ask by a conditional request, whose body is never read."""
+def is_unchanged(client: HttpClient, url: str, known: PublishedFile) -> bool:
+    """Ask the publisher with a conditional request, whose body is never read."""
     conditions = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
     headers = {name: value for name, value in conditions.items() if value and value.isascii()}
-    return bool(headers) and web.get(url, lambda answer: answer.status_code == 304, headers)
+    return bool(headers) and client.get(url, lambda answer: answer.status_code == 304, headers)
 
 
 def download(
-    web: Web, url: str, folder: UPath, checksum: str | None, on_progress: OnProgress | None
-) -> Arrival:
+    client: HttpClient,
+    url: str,
+    folder: UPath,
+    checksum: str | None,
+    on_progress: OnProgress | None,
+) -> IncomingFile:
     path = folder / file_name(url)
     algorithm, _, expected = (checksum or "sha256:").partition(":")
 
-    def save(response: httpx.Response) -> Arrival:
+    def save(response: httpx.Response) -> IncomingFile:
         length = response.headers.get("Content-Length", "")
         total = int(length) if length.isdecimal() else None
         _check_size(url, total or 0)
@@ -49,32 +53,31 @@ def download(
                     on_progress(response.num_bytes_downloaded, total)
         if expected and digests[algorithm].hexdigest() != expected:
             raise RefusedError(
-                f"{shown(url)} does not match the publisher's {algorithm} checksum. It was damaged "
-                "on the way or is being replaced: fetch it again later."
+                f"{redacted_url(url)} does not match the publisher's {algorithm} checksum. It was "
+                "damaged on the way or is being replaced: fetch it again later."
             )
         published = PublishedFile(
             name=path.name,
             format=formats.format_of(head),
             size=size,
             sha256=digests["sha256"].hexdigest(),
-            url=recorded(url),
+            url=without_password(url),
             etag=response.headers.get("ETag"),
             last_modified=response.headers.get("Last-Modified"),
             checksum=checksum,
         )
-        return Arrival(path, published)
+        return IncomingFile(path, published)
 
-    return web.get(url, save)
+    return client.get(url, save)
 
 
-def recorded(url: str) -> str:
-    """The address as a manifest keeps it: without a password."""
+def without_password(url: str) -> str:
     return re.sub(r"^(\w+://)[^/?#]*@", r"\1", url)
 
 
 def _check_size(url: str, size: int) -> None:
     if size > limits.DOWNLOAD_BYTES:
         raise RefusedError(
-            f"{shown(url)} is past the limit of {limits.DOWNLOAD_BYTES // 1024**3} GiB for a "
-            "download, which no register's file is. Check the address."
+            f"{redacted_url(url)} is past the limit of {limits.DOWNLOAD_BYTES // 1024**3} GiB for "
+            "a download, which no register's file is. Check the address."
         )

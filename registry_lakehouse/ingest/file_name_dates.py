@@ -1,4 +1,4 @@
-"""The dates that a file's name gives."""
+"""Find the dates in a file's name."""
 
 import calendar
 import datetime as dt
@@ -30,7 +30,7 @@ _NO_DATE = re.compile(
     r"|(?<![a-z])(part|id)[-_ ]?\d+(_\d+)?(?!\d|-\d\d\b)"
 )
 # Each entry is the readings of one shape. Days come first, so that none is taken for a month.
-_SHAPES = (
+_PATTERNS = (
     [rf"{_YEAR}(?P<gap>[-_. ])(?P<month>\d\d?)(?P=gap)(?P<day>\d\d)"],
     [rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?:(?:[01]\d|2[0-3])(?:[0-5]\d){{1,2}})?"],
     [
@@ -57,19 +57,19 @@ class NamedDate:
 
 
 def dates_in(name: str, today: dt.date) -> list[NamedDate]:
-    """Every date that the name can be read to give. Digits past next year are a number."""
+    """List every date up to next year that the name can be read as."""
     text = _NO_DATE.sub("/", name.lower())
     dates = []
-    for readings in _SHAPES:
+    for readings in _PATTERNS:
         matches = [m for form in readings for m in re.finditer(rf"(?<!\d){form}(?!\d)", text)]
         for match in matches:
             with suppress(ValueError):
-                dates.append(_read(match.groupdict()))
+                dates.append(_parse(match.groupdict()))
                 text = text.replace(match[0], "/")
     return [date for date in dict.fromkeys(dates) if date.first.year <= today.year + 1]
 
 
-def _read(parts: dict[str, str]) -> NamedDate:
+def _parse(parts: dict[str, str]) -> NamedDate:
     names = (n for n, name in enumerate(_MONTH_NAMES, 1) if re.fullmatch(name, parts["month"]))
     year, month = int(parts["year"]), next(names, None) or int(parts["month"])
     if "day" in parts:

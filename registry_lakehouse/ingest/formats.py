@@ -42,7 +42,7 @@ _NEVER_DATA = {
 
 
 class UnfitError(RefusedError):
-    """What is wrong with a file, worded to follow its name."""
+    """A refusal whose message is worded to follow the file's name."""
 
 
 def format_of(head: bytes) -> Format:

@@ -1,4 +1,4 @@
-"""Requests to publishers: who we are, when to try again, and what to say on giving up."""
+"""The HTTP client for publishers, with retries and readable errors."""
 
 import datetime as dt
 import logging
@@ -36,8 +36,8 @@ def _log_retry(details: stamina.instrumentation.RetryDetails) -> None:
 stamina.instrumentation.set_on_retry_hooks([_log_retry])
 
 
-class Web:
-    """Only ever sends GET, without Range: publishers refuse HEAD and ignore ranges."""
+class HttpClient:
+    """Sends only plain GETs, since publishers refuse HEAD and ignore Range."""
 
     def __init__(self, settings: Settings) -> None:
         self._attempts = settings.fetch_attempts
@@ -65,7 +65,7 @@ class Web:
         consume: Callable[[httpx.Response], T],
         headers: Mapping[str, str] | None = None,
     ) -> T:
-        """Hand the streaming answer to `consume`, from its start again after a passing fault."""
+        """Stream the response to `consume`, and start again after a transient fault."""
 
         @stamina.retry(
             on=_backoff, attempts=self._attempts, timeout=None, wait_initial=1, wait_max=60
@@ -83,7 +83,7 @@ class Web:
                 "That is not an http or https address. For a local file, use `land`."
             ) from None
         except httpx.HTTPError as error:
-            raise _explained(shown(url), error) from None
+            raise _as_user_error(redacted_url(url), error) from None
 
     def page(self, url: str) -> bytes:
         def read(response: httpx.Response) -> bytes:
@@ -92,7 +92,7 @@ class Web:
                 body += chunk
                 if len(body) > PAGE_BYTES:
                     raise LakehouseError(
-                        f"{shown(url)} is too large to be a list of files. "
+                        f"{redacted_url(url)} is too large to be a list of files. "
                         "Check the contract's resolver."
                     )
             return bytes(body)
@@ -100,7 +100,7 @@ class Web:
         return self.get(url, read)
 
 
-def shown(url: str) -> str:
+def redacted_url(url: str) -> str:
     """The address without a password or a signature."""
     return str(httpx.URL(url).copy_with(userinfo=b"", query=None, fragment=None))
 
@@ -113,7 +113,7 @@ def http_time(header: str | None) -> dt.datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=dt.UTC)
 
 
-def _is_passing(status: int) -> bool:
+def _is_transient(status: int) -> bool:
     return status in (408, 425, 429) or status >= 500
 
 
@@ -128,9 +128,9 @@ def retry_after(response: httpx.Response) -> float | None:
 def _backoff(error: BaseException) -> bool | float:
     """Whether to try again, or after how many seconds."""
     if not isinstance(error, httpx.HTTPStatusError):
-        is_passing = isinstance(error, httpx.TransportError | httpx.DecodingError)
-        return is_passing and not isinstance(error, httpx.UnsupportedProtocol)
-    if not _is_passing(error.response.status_code):
+        is_transient = isinstance(error, httpx.TransportError | httpx.DecodingError)
+        return is_transient and not isinstance(error, httpx.UnsupportedProtocol)
+    if not _is_transient(error.response.status_code):
         return False
     wait = retry_after(error.response)
     if wait is None:
@@ -138,11 +138,11 @@ def _backoff(error: BaseException) -> bool | float:
     return wait if wait <= LONGEST_WAIT_SECONDS else False
 
 
-def _explained(url: str, error: httpx.HTTPError) -> LakehouseError:
+def _as_user_error(url: str, error: httpx.HTTPError) -> LakehouseError:
     if isinstance(error, httpx.HTTPStatusError):
         status = error.response.status_code
         answer = f"{url} answered {status} {httpx.codes.get_reason_phrase(status)}"
-        if _is_passing(status):
+        if _is_transient(status):
             wait = retry_after(error.response)
             return LakehouseError(f"{answer}. Try again {f'in {wait:.0f} s' if wait else 'later'}.")
         # Object stores answer 403 for a file that is not there.

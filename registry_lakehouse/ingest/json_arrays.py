@@ -40,8 +40,9 @@ def ndjson_lines(
     records = chain.from_iterable(map(read_records, arrays))
     encoded_keys = [_ENCODER.encode(key) + b":" for key in dropped]
     for record in _select(records, kept) if kept else records:
-        for key in dropped if type(record) is dict else ():
-            record.pop(key, None)
+        if type(record) is dict:
+            for key in dropped:
+                record.pop(key, None)
         line = _ENCODER.encode(record)
         # Walking a record in Python is slow, so its bytes are asked first whether it is needed.
         if any(map(line.__contains__, encoded_keys)):

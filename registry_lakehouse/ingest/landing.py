@@ -1,4 +1,4 @@
-"""Turning publishers' files into a snapshot: all of it, or nothing."""
+"""Land publishers' files as one snapshot, atomically."""
 
 import datetime as dt
 import hashlib
@@ -18,8 +18,8 @@ from upath import UPath
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest import archives, formats, storage, validation
+from registry_lakehouse.ingest.lake_kind import check_kind
 from registry_lakehouse.ingest.limits import MIB
-from registry_lakehouse.ingest.real_data import check_kind
 from registry_lakehouse.ingest.snapshots import (
     MANIFEST,
     SUPERSEDED,
@@ -47,7 +47,7 @@ class Landed:
 
 
 @dataclass(frozen=True)
-class Arrival:
+class IncomingFile:
     """A hashed file that has not been checked yet: the user's own, or a staged download."""
 
     path: UPath
@@ -66,25 +66,33 @@ def land(
 ) -> Landed:
     """Land local files as one snapshot, unless it is there already."""
     today = dt.datetime.now(dt.UTC).date()
-    versions = [_version(path) for path in files]
+    versions = [_size_and_mtime(path) for path in files]
     check_kind(settings.root_path, synthetic=synthetic)
     validation.check_date(settings, date, today, synthetic=synthetic)
     for path in files:
         validation.check_named_date(path.name, date, today)
     validation.check_names(contract, [safe_name(path.name) for path in files])
-    progress = _Progress(sum(size for size, _ in versions), on_progress)
-    with receiving(settings, contract, mending=date) as intake:
-        arrivals = [_hash(path, progress.hashed) for path in files]
-        if same := intake.already_landed(arrivals, date):
-            progress.finish()
+    total, done = sum(size for size, _ in versions), 0.0
+
+    def advance(size: float) -> None:
+        nonlocal done
+        done = min(done + size, total)
+        if on_progress:
+            on_progress(int(done), total)
+
+    with lock_landing(settings, contract, replacing=date) as landing:
+        # The files are read twice, and hashing is by far the quicker pass.
+        incoming = [_hash(path, lambda size: advance(size * 0.1)) for path in files]
+        if same := landing.already_landed(incoming, date):
+            advance(total)
             return Landed(same, is_new=False)
-        staged = intake.stage(arrivals, date, allow_smaller, progress.checked)
-        if versions != [_version(path) for path in files]:
+        staged = landing.stage(incoming, date, allow_smaller, lambda size: advance(size * 0.85))
+        if versions != [_size_and_mtime(path) for path in files]:
             raise RefusedError(
                 "A file changed while it was being landed. Land it again once it is complete."
             )
-        snapshot = intake.commit(arrivals, staged, date, synthetic=synthetic)
-    progress.finish()
+        snapshot = landing.commit(incoming, staged, date, synthetic=synthetic)
+    advance(total)
     return Landed(snapshot, is_new=True)
 
 
@@ -97,7 +105,7 @@ _thread_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 @contextmanager
-def _alone(root: UPath, name: str) -> Iterator[None]:
+def _lock(root: UPath, name: str) -> Iterator[None]:
     with (
         _thread_locks[f"{root}/{name}"],
         locks.hold(root, f"landing-{name}", wait_seconds=LOCK_WAIT_SECONDS),
@@ -106,27 +114,31 @@ def _alone(root: UPath, name: str) -> Iterator[None]:
 
 
 @contextmanager
-def receiving(
-    settings: Settings, contract: Contract, mending: dt.date | None = None
-) -> Iterator["Intake"]:
-    """Sole use of a source's landing, and a staging folder that is empty before and after.
+def lock_landing(
+    settings: Settings, contract: Contract, replacing: dt.date | None = None
+) -> Iterator["SourceLanding"]:
+    """Lock a source's landing, and clear its staging folder before and after.
 
-    A damaged manifest stops it, unless the snapshot of `mending` is to replace one.
+    A damaged manifest stops it, unless the snapshot of `replacing` is to replace one.
     """
     root, source = settings.root_path, contract.source
     staging = root / "_incoming" / source
-    with storage.explaining_faults(root), _alone(root, source):
+    with storage.explaining_faults(root), _lock(root, source):
         storage.clear(staging)
         try:
-            mends = mending is not None and has_damaged_manifest(root, source, mending)
-            yield Intake(root, contract, staging, list_snapshots(root, source, skip_damaged=mends))
+            replaces_damaged = replacing is not None and has_damaged_manifest(
+                root, source, replacing
+            )
+            yield SourceLanding(
+                root, contract, staging, list_snapshots(root, source, skip_damaged=replaces_damaged)
+            )
         finally:
             storage.clear(staging)
 
 
 @dataclass(frozen=True)
-class Intake:
-    """The steps that local files and downloads share."""
+class SourceLanding:
+    """One source's locked landing, with the steps that local files and downloads share."""
 
     root: UPath
     contract: Contract
@@ -138,27 +150,27 @@ class Intake:
         """Where publishers' files wait, apart from any that are made from them."""
         return self.staging / "published"
 
-    def already_landed(self, arrivals: Sequence[Arrival], date: dt.date) -> Snapshot | None:
-        sha256 = _combined_hash(arrivals)
-        candidates = [*filter(None, [self._dated(date)]), *self.landed[-1:]]
+    def already_landed(self, incoming: Sequence[IncomingFile], date: dt.date) -> Snapshot | None:
+        sha256 = _combined_hash(incoming)
+        candidates = [*filter(None, [self._snapshot_of(date)]), *self.landed[-1:]]
         return next((s for s in candidates if s.manifest.sha256 == sha256 and s.has_files), None)
 
     def stage(
         self,
-        arrivals: Sequence[Arrival],
+        incoming: Sequence[IncomingFile],
         date: dt.date,
         allow_smaller: bool,
         on_read: Callable[[int], None] = lambda _: None,
     ) -> dict[UPath, StoredFile]:
-        """Check the files through to their ends, and put what is to be kept in staging."""
-        files = [arrival.file for arrival in arrivals]
+        """Check each file to its end, and stage what is to be stored."""
+        files = [item.file for item in incoming]
         validation.check_distinct(files)
-        folder = _combined_hash(arrivals)[:12]
+        folder = _combined_hash(incoming)[:12]
         staged = {}
-        for arrival in sorted(arrivals, key=lambda arrival: arrival.file.name):
-            with formats.naming_file(arrival.file.name):
-                paths = self._prepare(arrival, on_read)
-            kept_as = "gzip" if self._is_converted(arrival) else arrival.file.format
+        for item in sorted(incoming, key=lambda item: item.file.name):
+            with formats.naming_file(item.file.name):
+                paths = self._prepare(item, on_read)
+            kept_as = "gzip" if self._is_converted(item) else item.file.format
             for path in paths:
                 size = path.stat().st_size
                 staged[path] = StoredFile(path=f"{folder}/{path.name}", format=kept_as, size=size)
@@ -169,7 +181,7 @@ class Intake:
 
     def commit(
         self,
-        arrivals: Sequence[Arrival],
+        incoming: Sequence[IncomingFile],
         staged: dict[UPath, StoredFile],
         date: dt.date,
         *,
@@ -178,52 +190,52 @@ class Intake:
         manifest = Manifest(
             source=self.contract.source,
             date=date,
-            sha256=_combined_hash(arrivals),
+            sha256=_combined_hash(incoming),
             landed_at=dt.datetime.now(dt.UTC),
-            published=tuple(sorted((a.file for a in arrivals), key=lambda file: file.name)),
+            published=tuple(sorted((a.file for a in incoming), key=lambda file: file.name)),
             stored=tuple(staged.values()),
             synthetic=synthetic,
         )
         folder = snapshot_folder(self.root, manifest.source, date)
         moves = {path: folder / stored.path for path, stored in staged.items()}
-        if replaced := self._dated(date):
+        if replaced := self._snapshot_of(date):
             earlier = self._stage_manifest(replaced.manifest, SUPERSEDED)
             moves[earlier] = folder / replaced.manifest.sha256[:12] / SUPERSEDED
         moves[self._stage_manifest(manifest, MANIFEST)] = folder / MANIFEST
         # Another source may have been the lake's first while these files were being checked.
-        with _alone(self.root, "all-sources"):
+        with _lock(self.root, "all-sources"):
             check_kind(self.root, synthetic=synthetic)
             for source, target in moves.items():
                 storage.move(source, target)
         (folder / manifest.sha256[:12] / SUPERSEDED).unlink(missing_ok=True)
         return Snapshot(manifest, folder)
 
-    def _dated(self, date: dt.date) -> Snapshot | None:
+    def _snapshot_of(self, date: dt.date) -> Snapshot | None:
         return next((snapshot for snapshot in self.landed if snapshot.date == date), None)
 
-    def _is_converted(self, arrival: Arrival) -> bool:
-        return self.contract.file.kind == "json" and arrival.file.format != "parquet"
+    def _is_converted(self, item: IncomingFile) -> bool:
+        return self.contract.file.kind == "json" and item.file.format != "parquet"
 
-    def _prepare(self, arrival: Arrival, on_read: Callable[[int], None]) -> list[UPath]:
-        with storage.read(arrival.path) as file:
-            streams = _data_streams(file, arrival.file.size, self.contract, on_read)
-            if self._is_converted(arrival):
+    def _prepare(self, item: IncomingFile, on_read: Callable[[int], None]) -> list[UPath]:
+        with storage.read(item.path) as file:
+            streams = _data_streams(file, item.file.size, self.contract, on_read)
+            if self._is_converted(item):
                 # Its libraries take longer to import than most files take to land.
                 from registry_lakehouse.ingest import json_arrays
 
                 dropped = self.contract.privacy.dropped if self.contract.privacy else ()
-                prefix = "" if self.contract.file.count == "one" else f"{arrival.file.name}-"
+                prefix = "" if self.contract.file.count == "one" else f"{item.file.name}-"
                 layout = self.contract.layout
                 kept = layout.columns if layout.added_columns == "drop" else ()
                 lines = json_arrays.ndjson_lines(streams, dropped, kept)
                 return json_arrays.write_parts(lines, self.staging, prefix)
-            if arrival.file.format == "parquet":
-                formats.check_parquet(file, arrival.file.size, self.contract)
+            if item.file.format == "parquet":
+                formats.check_parquet(file, item.file.size, self.contract)
             else:
                 for _ in streams:
                     pass
-            target = self.files / arrival.file.name
-            if arrival.path != target:
+            target = self.files / item.file.name
+            if item.path != target:
                 file.seek(0)
                 with storage.create(target) as copy:
                     shutil.copyfileobj(file, copy, MIB)
@@ -255,12 +267,12 @@ def _data_streams(
         raise formats.UnfitError(problems[0] if problems else empty)
 
 
-def _combined_hash(arrivals: Sequence[Arrival]) -> str:
-    hashes = sorted(arrival.file.sha256 for arrival in arrivals)
+def _combined_hash(incoming: Sequence[IncomingFile]) -> str:
+    hashes = sorted(item.file.sha256 for item in incoming)
     return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
 
 
-def _version(path: Path) -> tuple[int, int]:
+def _size_and_mtime(path: Path) -> tuple[int, int]:
     try:
         status = path.stat()
         if not path.is_file():
@@ -274,7 +286,7 @@ def _version(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _hash(path: Path, on_read: Callable[[int], None]) -> Arrival:
+def _hash(path: Path, on_read: Callable[[int], None]) -> IncomingFile:
     digest = hashlib.sha256()
     with path.open("rb") as file:
         wrapper = formats.format_of(file.peek(4))
@@ -284,27 +296,4 @@ def _hash(path: Path, on_read: Callable[[int], None]) -> Arrival:
         size = file.tell()
     name = safe_name(path.name)
     published = PublishedFile(name=name, format=wrapper, size=size, sha256=digest.hexdigest())
-    return Arrival(UPath(path.absolute()), published)
-
-
-class _Progress:
-    """One bar over both readings of the files, of which hashing is by far the quicker."""
-
-    def __init__(self, total: int, on_progress: OnProgress | None) -> None:
-        self._total = total
-        self._on_progress = on_progress
-        self._done = 0.0
-
-    def hashed(self, size: int) -> None:
-        self._advance(size * 0.1)
-
-    def checked(self, size: int) -> None:
-        self._advance(size * 0.85)
-
-    def finish(self) -> None:
-        self._advance(self._total)
-
-    def _advance(self, size: float) -> None:
-        self._done = min(self._done + size, self._total)
-        if self._on_progress:
-            self._on_progress(int(self._done), self._total)
+    return IncomingFile(UPath(path.absolute()), published)

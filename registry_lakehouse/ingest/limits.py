@@ -1,4 +1,4 @@
-"""What landing refuses to unpack. Each limit is far above any publisher's real file."""
+"""Size limits for landing, each far above any publisher's real file."""
 
 MIB = 1024**2
 

@@ -1,4 +1,4 @@
-"""When a source's next release is expected, and when its absence is a fault."""
+"""Tell when a source's release is due, and when it is overdue."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from registry_lakehouse.ingest.snapshots import Snapshot
 
 
 def is_due(contract: Contract, snapshots: Sequence[Snapshot], today: dt.date) -> bool:
-    """Its day has come, and this month's release has not landed, or may not be the last."""
+    """Whether the release day has come and this month may still bring a new file."""
     if not (contract.resolver and contract.release) or today.day < contract.release.day:
         return False
     # A month can have a second release, which a catalogue's checksums show without a download.
@@ -19,7 +19,7 @@ def is_due(contract: Contract, snapshots: Sequence[Snapshot], today: dt.date) ->
 
 
 def is_stale(contract: Contract, snapshots: Sequence[Snapshot], today: dt.date) -> bool:
-    """Its newest snapshot is older than the contract allows. An unused source is not stale."""
+    """Whether the source has snapshots, and the newest is older than its contract allows."""
     if not (contract.release and snapshots):
         return False
     age = today - max(snapshot.date for snapshot in snapshots)

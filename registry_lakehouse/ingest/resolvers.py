@@ -17,7 +17,7 @@ from registry_lakehouse.contracts import (
 )
 from registry_lakehouse.countries import find_resolver, load_module
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.ingest.http_client import Web, shown
+from registry_lakehouse.ingest.http_client import HttpClient, redacted_url
 
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
 _DOCUMENTATION = re.compile(r"dictionary|documentation|description|readme", re.IGNORECASE)
@@ -34,10 +34,12 @@ class Offer:
 
 
 # What a country's own resolver is. It returns what to try, best first.
-ResolveFunction = Callable[[CatalogueResolver, Web], list[Offer]]
+ResolveFunction = Callable[[CatalogueResolver, HttpClient], list[Offer]]
 
 
-def resolve(resolver: Resolver, web: Web, today: dt.date, newest: dt.date | None) -> list[Offer]:
+def resolve(
+    resolver: Resolver, web: HttpClient, today: dt.date, newest: dt.date | None
+) -> list[Offer]:
     """What to try, best first. `newest` is the date of the latest snapshot."""
     if isinstance(resolver, StaticResolver):
         return [Offer(resolver.urls)]
@@ -67,7 +69,7 @@ def date_in(text: str | None) -> dt.date | None:
 
 
 def _template_dates(
-    resolver: TemplateResolver, web: Web, today: dt.date, newest: dt.date | None
+    resolver: TemplateResolver, web: HttpClient, today: dt.date, newest: dt.date | None
 ) -> list[dt.date]:
     linked = _linked_date(resolver, web, today)
     if linked and linked >= today.replace(day=1):
@@ -78,7 +80,7 @@ def _template_dates(
     return [today.replace(day=day) for day in days] + missed
 
 
-def _linked_date(resolver: TemplateResolver, web: Web, today: dt.date) -> dt.date | None:
+def _linked_date(resolver: TemplateResolver, web: HttpClient, today: dt.date) -> dt.date | None:
     if not resolver.index_url:
         return None
     try:
@@ -109,12 +111,12 @@ _Listing = TypeVar("_Listing", bound=BaseModel)
 _Resource = TypeVar("_Resource", bound=Resource)
 
 
-def read_listing(model: type[_Listing], resolver: CatalogueResolver, web: Web) -> _Listing:
+def read_listing(model: type[_Listing], resolver: CatalogueResolver, web: HttpClient) -> _Listing:
     try:
         return model.model_validate_json(web.page(resolver.url))
     except ValidationError:
         raise LakehouseError(
-            f"{shown(resolver.url)} did not answer with a {resolver.kind} list of files. "
+            f"{redacted_url(resolver.url)} did not answer with a {resolver.kind} list of files. "
             "Try again later, or give the file's address with --url."
         ) from None
 
@@ -136,7 +138,7 @@ def choose_resource(resolver: CatalogueResolver, listed: Sequence[_Resource]) ->
         if found := [r for r in named if wanted.lower() in (r.format or "").lower().split(".")]:
             return max(found, key=lambda resource: resource.last_modified or "")
     raise LakehouseError(
-        f"{shown(resolver.url)} lists no {' or '.join(resolver.formats)} file named "
+        f"{redacted_url(resolver.url)} lists no {' or '.join(resolver.formats)} file named "
         f"{resolver.name}. Correct the contract's resolver, or give the file's address with --url."
     )
 

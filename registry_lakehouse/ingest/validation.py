@@ -1,4 +1,4 @@
-"""Whether a set of files, on a date, can be a snapshot of a source."""
+"""Check a snapshot's date, file names and size before it lands."""
 
 import datetime as dt
 import re
@@ -46,7 +46,7 @@ def check_date(
 def check_named_date(
     name: str, date: dt.date, today: dt.date, *, advice: str = _DATE_OR_NAME
 ) -> None:
-    """Of several dates in a name, one that is near is enough."""
+    """Refuse a date that is far from every date in the file's name."""
     nearest = min(dates_in(name, today), key=lambda named: named.days_from(date), default=None)
     if nearest and nearest.days_from(date) > DAYS_FROM_NAME:
         raise RefusedError(
@@ -96,7 +96,7 @@ def check_distinct(files: Sequence[PublishedFile]) -> None:
 
 
 def check_size(files: Sequence[PublishedFile], date: dt.date, landed: Sequence[Snapshot]) -> None:
-    """A cut-off CSV has no other sign than its size."""
+    """Refuse files under half the previous size, the only sign of a cut-off CSV."""
     formats = {file.format for file in files}
     comparable = [
         snapshot

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from registry_lakehouse.bronze.tables import bronze_table
 from registry_lakehouse.catalog import all_tables
 from registry_lakehouse.ingest import storage
-from registry_lakehouse.ingest.landing import receiving
+from registry_lakehouse.ingest.landing import lock_landing
 from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.lake import maintenance
 from registry_lakehouse.lake.lake import Lake
@@ -59,7 +59,7 @@ def _expire_landing(plan: Plan, today: dt.date, dry_run: bool) -> Iterator[Actio
         if not (sizes := _data_files(snapshot)):
             continue
         if not dry_run:
-            with receiving(plan.settings, plan.contracts[snapshot.source]) as intake:
+            with lock_landing(plan.settings, plan.contracts[snapshot.source]) as intake:
                 # A corrected file may have landed since the plan was made.
                 if snapshot not in intake.landed:
                     continue

@@ -13,7 +13,7 @@ from upath import UPath
 from registry_lakehouse.bronze.tables import bronze_table
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest import storage
-from registry_lakehouse.ingest.landing import receiving
+from registry_lakehouse.ingest.landing import lock_landing
 from registry_lakehouse.ingest.snapshots import (
     MANIFEST,
     SUPERSEDED,
@@ -239,7 +239,7 @@ def _set_aside(plan: Plan, withdrawal: Entry) -> None:
     """Mark the manifest as superseded. The files stay, like those that a correction replaced."""
     folder = _folder(plan, withdrawal, withdrawal.snapshot)
     manifest = folder.parent / MANIFEST
-    with receiving(plan.settings, plan.contracts[str(withdrawal.source)]) as intake:
+    with lock_landing(plan.settings, plan.contracts[str(withdrawal.source)]) as intake:
         landed = next((s for s in intake.landed if s.date == withdrawal.snapshot_date), None)
         # Another file may have landed under that date since a withdrawal was killed.
         if landed and landed.id != withdrawal.snapshot:

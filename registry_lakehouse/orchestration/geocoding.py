@@ -4,7 +4,7 @@ import dagster as dg
 
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest.geocoding.worker import queued_countries, sweep
-from registry_lakehouse.ingest.selection import countries_to_geocode
+from registry_lakehouse.ingest.opt_in import countries_to_geocode
 from registry_lakehouse.orchestration import run_requests
 from registry_lakehouse.orchestration.integrations import Lambdas
 from registry_lakehouse.orchestration.resources import Lakehouse

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import dagster as dg
 
 from registry_lakehouse.contracts import Contract
+from registry_lakehouse.ingest.opt_in import named_countries, named_sources, sources_to_fetch
 from registry_lakehouse.ingest.release_calendar import is_due
-from registry_lakehouse.ingest.selection import named_countries, named_sources, sources_to_fetch
 from registry_lakehouse.orchestration.assets.landing import landing_key
 from registry_lakehouse.orchestration.geocoding import geocode_schedule
 from registry_lakehouse.orchestration.jobs import catch_up_job, fetch_job

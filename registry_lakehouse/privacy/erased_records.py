@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from registry_lakehouse.bronze.columns import column_name, data_columns
 from registry_lakehouse.bronze.privacy import masked
 from registry_lakehouse.bronze.repairs import written_out
-from registry_lakehouse.bronze.resaved import Resaved
+from registry_lakehouse.bronze.resaved import ResavedFile
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.countries import country, source_rules
 from registry_lakehouse.privacy.erased_ids import Erased, Mask, as_mask, as_text
@@ -64,7 +64,7 @@ class Records:
     def ids_of(self, rows: pa.Table) -> pa.Array:
         """Each row's id, or null. The rows have some or all of bronze's columns."""
         if self.id_column not in rows.column_names and self.derives_ids:
-            rows = self._as_in_bronze(Resaved(self.contract, "", []).restore(rows))
+            rows = self._as_in_bronze(ResavedFile(self.contract, "", []).repair(rows))
         ids = _column(rows, self.id_column)
         if parts := source_rules(self.contract).id_parts:
             is_whole = pc.ascii_is_decimal(ids).fill_null(False)

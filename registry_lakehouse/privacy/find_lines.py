@@ -14,7 +14,7 @@ from registry_lakehouse.bronze.batch import Batch
 from registry_lakehouse.bronze.columns import column_name
 from registry_lakehouse.bronze.drift import Drift, known_names, name_key
 from registry_lakehouse.bronze.grammar import Grammar
-from registry_lakehouse.bronze.header import find_shape
+from registry_lakehouse.bronze.header import detect_dialect
 from registry_lakehouse.bronze.lines import line_blocks
 from registry_lakehouse.bronze.read_csv import CsvReader
 from registry_lakehouse.contracts import Contract, Contracts
@@ -59,12 +59,14 @@ def _in_csv(chunks: Iterator[bytes], records: Records) -> Iterator[range]:
     contract = records.contract
     blocks = line_blocks(chunks, contract, "", [])
     start = next(blocks, b"")
-    shape = find_shape(start, "", _AnyLayout(contract, Contracts({contract.source: contract}), []))
-    blank = re.compile(Grammar(shape, contract.identifier).blank.encode())
-    to_parse, to_split = tee(chain([start.split(b"\n", shape.lines_above)[-1]], blocks))
+    dialect = detect_dialect(
+        start, "", _AnyLayout(contract, Contracts({contract.source: contract}), [])
+    )
+    blank = re.compile(Grammar(dialect, contract.identifier).blank.encode())
+    to_parse, to_split = tee(chain([start.split(b"\n", dialect.lines_above)[-1]], blocks))
     unread = chain.from_iterable(block.split(b"\n")[:-1] for block in to_split)
-    first = shape.lines_above
-    for batch in CsvReader(shape, contract.identifier, "").read(to_parse):
+    first = dialect.lines_above
+    for batch in CsvReader(dialect, contract.identifier, "").read(to_parse):
         lengths = _line_counts(batch.rows)
         lines = list(islice(unread, sum(lengths) + batch.blank))
         for span in _in_batch(batch, lines, _spans(lengths, lines, blank, batch.blank), records):

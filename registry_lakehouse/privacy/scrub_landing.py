@@ -14,7 +14,7 @@ from upath import UPath
 from registry_lakehouse.contracts import Contract, Contracts
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest import storage
-from registry_lakehouse.ingest.landing import receiving
+from registry_lakehouse.ingest.landing import lock_landing
 from registry_lakehouse.ingest.snapshots import has_damaged_manifest
 from registry_lakehouse.privacy import scrub_marks
 from registry_lakehouse.privacy.detect_source import SourceDetector
@@ -57,7 +57,7 @@ def scrub_landing(
     # Before the lock, which a download holds for as long as it takes.
     if not (due := scrub_marks.unscrubbed_files(root, source.source, mark)):
         return result
-    with receiving(settings, source, mending=_damaged_date(root, source, due)) as intake:
+    with lock_landing(settings, source, replacing=_damaged_date(root, source, due)) as intake:
         due = scrub_marks.unscrubbed_files(root, source.source, mark)
         for folder in dict.fromkeys(path.parent for path in due):
             log.info("searching landing/%s/%s", source.source, folder.parent.name)

@@ -1,4 +1,4 @@
-"""The cells of a user's CSV or spreadsheet file."""
+"""Read the cells of a user's CSV or spreadsheet file."""
 
 import csv
 import io
@@ -24,7 +24,7 @@ _ADVICE = "Save it as xlsx, or as CSV in UTF-8."
 
 
 def read_cells(path: Path, sheet: str | None) -> tuple[list[Cells], bool]:
-    """The rows, and whether the file is text."""
+    """Return the rows, and whether the file is text."""
     try:
         content = path.read_bytes()
     except OSError as error:
@@ -72,7 +72,7 @@ def _workbook_rows(content: bytes, path: Path, sheet: str | None, most_cells: in
 
 
 def without_fraction(cell: object) -> object:
-    """A workbook stores every number as a float, and so does pandas in a column with a gap."""
+    """Turn a whole float, as workbooks and pandas store ids, into an integer."""
     is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53
     return int(cell) if is_whole and isinstance(cell, float) else cell
 
@@ -82,7 +82,9 @@ def _csv_rows(text: str, path: Path) -> list[Cells]:
     if declared := re.match(r'"?sep=(.)"?[\r\n]+', text):
         text, separator = text[declared.end() :], declared[1]
     else:
-        separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:100_000], candidate))
+        separator = max(
+            _SEPARATORS, key=lambda candidate: _separator_score(text[:100_000], candidate)
+        )
     # Unless strict, an unclosed quote would swallow the following rows unnoticed.
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
     rows: list[Cells] = []
@@ -99,7 +101,7 @@ def _csv_rows(text: str, path: Path) -> list[Cells]:
     return rows
 
 
-def _fit(text: str, separator: str) -> tuple[int, int]:
+def _separator_score(text: str, separator: str) -> tuple[int, int]:
     """How many rows the separator cuts into the same number of cells, and that number."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
     widths = [len(row) for row in islice(filter(None, reader), _SAMPLE_ROWS)]

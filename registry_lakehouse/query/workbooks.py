@@ -1,4 +1,4 @@
-"""A workbook's rows, read in a process of its own with a limit on its memory.
+"""Read a workbook's rows in a child process with limited memory.
 
 Calamine makes room for every cell between a sheet's corners, whatever size the file declares, and
 aborts its process when it cannot. One stray cell in a file of 5 KB can ask for gigabytes.
@@ -28,7 +28,7 @@ _POLL_SECONDS = 0.02
 
 
 def read_sheet(content: bytes, sheet: str | None, most_cells: int) -> Sheet:
-    """Raises MemoryError for a sheet that is too large, and ValueError for a damaged file."""
+    """Read one sheet; a huge one raises MemoryError, and a damaged file ValueError."""
     most_bytes = _BASE_BYTES + _BYTES_A_CELL * most_cells
     request = pickle.dumps((content, sheet, most_cells, most_bytes))
     pipe, command = subprocess.PIPE, [sys.executable, "-P", __file__]

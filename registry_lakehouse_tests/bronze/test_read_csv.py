@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from registry_lakehouse.bronze import limits
-from registry_lakehouse.bronze.header import Shape
+from registry_lakehouse.bronze.header import Dialect
 from registry_lakehouse.bronze.read_csv import CsvReader
 from registry_lakehouse.contracts import Identifier
 
@@ -21,7 +21,9 @@ def read(text, cuts=()):
     lines = [line + b"\n" for line in data.split(b"\n")[:-1]]
     edges = [0, *sorted(cuts), len(lines)]
     blocks = (b"".join(lines[start:end]) for start, end in pairwise(edges))
-    reader = CsvReader(Shape(",", COLUMNS), Identifier(column="id", pattern="[A-Z0-9]{2}"), "a.csv")
+    reader = CsvReader(
+        Dialect(",", COLUMNS), Identifier(column="id", pattern="[A-Z0-9]{2}"), "a.csv"
+    )
     records, blank = [], 0
     for batch in reader.read(blocks):
         rows = [tuple(row.values()) for row in batch.rows.to_pylist()]

@@ -2,7 +2,7 @@ import json
 
 import cfnlint
 
-from registry_lakehouse.ingest.selection import named_countries, named_sources
+from registry_lakehouse.ingest.opt_in import named_countries, named_sources
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 from registry_lakehouse_tests.infra.templates import (
     CHECKOUT,

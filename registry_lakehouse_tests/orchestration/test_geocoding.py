@@ -5,7 +5,7 @@ from werkzeug import Response
 
 from registry_lakehouse.cli import app
 from registry_lakehouse.ingest.geocoding.store import Result, Store
-from registry_lakehouse.ingest.selection import countries_to_geocode
+from registry_lakehouse.ingest.opt_in import countries_to_geocode
 from registry_lakehouse_tests.support.automation import retries
 from registry_lakehouse_tests.support.geocoders import stand_in_geocoders, waiting
 from registry_lakehouse_tests.support.registers import british, estonian

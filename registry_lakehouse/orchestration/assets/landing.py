@@ -7,7 +7,7 @@ import dagster as dg
 from registry_lakehouse.contracts import Contract, Contracts
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest.fetch import Fetched, fetch
-from registry_lakehouse.ingest.real_data import prepare_for_real_data
+from registry_lakehouse.ingest.lake_kind import prepare_for_real_data
 from registry_lakehouse.ingest.snapshots import list_snapshots
 from registry_lakehouse.orchestration.integrations import Lambdas
 from registry_lakehouse.orchestration.resources import Lakehouse

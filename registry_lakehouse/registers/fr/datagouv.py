@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 
 from registry_lakehouse.contracts import CatalogueResolver
-from registry_lakehouse.ingest.http_client import Web
+from registry_lakehouse.ingest.http_client import HttpClient
 from registry_lakehouse.ingest.resolvers import (
     Offer,
     Resource,
@@ -27,7 +27,7 @@ class _Dataset(BaseModel):
     resources: list[_File]
 
 
-def resolve(resolver: CatalogueResolver, web: Web) -> list[Offer]:
+def resolve(resolver: CatalogueResolver, web: HttpClient) -> list[Offer]:
     listed = read_listing(_Dataset, resolver, web).resources
     # A file's layout, its `dessin`, is listed under the same name.
     data = [file for file in listed if "dessin" not in f"{file.name} {file.url}".lower()]

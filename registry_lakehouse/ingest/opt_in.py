@@ -1,4 +1,4 @@
-"""What the operator has chosen to have fetched, and sent to geocoders, while nobody watches."""
+"""The sources and countries that the operator has opted in to scheduled fetching and geocoding."""
 
 from collections.abc import Collection, Sequence
 
@@ -13,22 +13,22 @@ ALL = "all"
 
 def named_sources(settings: Settings) -> list[str]:
     sources = list(load_contracts(settings.contracts))
-    return _named("FETCH_SOURCES", settings.fetch_sources, sources)
+    return _parse_names("FETCH_SOURCES", settings.fetch_sources, sources)
 
 
 def named_countries(settings: Settings) -> list[str]:
     countries = load_contracts(settings.contracts).countries
-    return _named("GEOCODE_COUNTRIES", settings.geocode_countries, countries)
+    return _parse_names("GEOCODE_COUNTRIES", settings.geocode_countries, countries)
 
 
 def sources_to_fetch(settings: Settings) -> set[str]:
-    """Those that the lake already has, and those that the setting names."""
+    """The sources that the lake already has, and those that the setting names."""
     landed = {snapshot.source for snapshot in all_snapshots(settings.root_path)}
     return landed | set(named_sources(settings))
 
 
 def countries_to_geocode(settings: Settings) -> list[str]:
-    """Those that the setting names; else all if a schedule was set; else those of `geocode`."""
+    """The setting's countries, else all if a schedule is set, else those given to `geocode`."""
     if settings.geocode_countries:
         return named_countries(settings)
     has_schedule = "geocode_schedule" in settings.model_fields_set
@@ -38,7 +38,7 @@ def countries_to_geocode(settings: Settings) -> list[str]:
 
 
 def choose_to_geocode(settings: Settings, countries: Sequence[str]) -> bool:
-    """Remember these countries, or all, in a lake of real data. Says whether that is news."""
+    """Opt a real lake in for these countries, or all, and say whether that changed anything."""
     landed = all_snapshots(settings.root_path)
     if not landed or any(snapshot.manifest.synthetic for snapshot in landed):
         return False
@@ -47,7 +47,7 @@ def choose_to_geocode(settings: Settings, countries: Sequence[str]) -> bool:
     return countries_to_geocode(settings) != before
 
 
-def _named(setting: str, value: str | None, known: Collection[str]) -> list[str]:
+def _parse_names(setting: str, value: str | None, known: Collection[str]) -> list[str]:
     given = (value or "").replace(",", " ").lower().split()
     if unknown := set(given) - {ALL, *map(str.lower, known)}:
         raise LakehouseError(

@@ -1,4 +1,4 @@
-"""A lake holds publishers' files or synthetic ones, never both."""
+"""Keep real and synthetic files out of the same lake."""
 
 from upath import UPath
 
@@ -20,16 +20,16 @@ def check_kind(root: UPath, *, synthetic: bool) -> None:
     with explaining_faults(root):
         check_format(root)
         landed = all_snapshots(root)
-    invented = [snapshot for snapshot in landed if snapshot.manifest.synthetic]
+    generated = [snapshot for snapshot in landed if snapshot.manifest.synthetic]
     real = [snapshot for snapshot in landed if not snapshot.manifest.synthetic]
-    if invented and real:
-        raise RefusedError(_mixed(root, min(invented, real, key=len)))
+    if generated and real:
+        raise RefusedError(_mixed_lake_message(root, min(generated, real, key=len)))
     if synthetic and real:
         raise RefusedError(
             f"The lake at {root} holds real data, so it takes no synthetic files. Give them a "
             f"lake of their own: set {ENV_PREFIX}ROOT to a new folder, such as ./demo-lakehouse."
         )
-    if invented and not synthetic:
+    if generated and not synthetic:
         raise RefusedError(
             f"The lake at {root} holds synthetic data, so it takes only files in a folder that "
             f"`generate` wrote. Give real data a lake of its own: set {ENV_PREFIX}ROOT to a new "
@@ -37,7 +37,7 @@ def check_kind(root: UPath, *, synthetic: bool) -> None:
         )
 
 
-def _mixed(root: UPath, fewer: list[Snapshot]) -> str:
+def _mixed_lake_message(root: UPath, fewer: list[Snapshot]) -> str:
     kind = "synthetic" if fewer[0].manifest.synthetic else "real"
     listed = ", ".join(f"{snapshot.source} of {snapshot.date}" for snapshot in fewer)
     return (
