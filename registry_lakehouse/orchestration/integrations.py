@@ -52,5 +52,5 @@ def list_landing(settings: Settings, s3: S3 | None) -> dict[str, list[Snapshot]]
 
     bucket, _, prefix = (settings.root_path / "landing").path.partition("/")
     objects = get_objects(bucket, f"{prefix}/", client=s3.get_client())
-    etags = {f"{bucket}/{found['Key']}": found["ETag"] for found in objects}
+    etags = {f"{bucket}/{found['Key']}": str(found["ETag"]) for found in objects}
     return snapshots_from_listing(settings.root_path, load_contracts(settings.contracts), etags)

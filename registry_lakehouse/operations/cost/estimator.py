@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from upath import UPath
 
-from registry_lakehouse.lake.ledger import Ledger
+from registry_lakehouse.lake.ledger import LedgerEntries
 from registry_lakehouse.lake.ops import read_rows
 from registry_lakehouse.lake.ops_tables import COST_REPORT
 from registry_lakehouse.operations.cost.fitting import Fit, Line, fit
@@ -29,7 +29,7 @@ class Estimator:
     usd_per_dbu: float | None
 
 
-def fitted_estimator(root: UPath, ledger: Ledger) -> Estimator:
+def fitted_estimator(root: UPath, ledger: LedgerEntries) -> Estimator:
     runs = [(run, run.workload) for run in runs_of(ledger.entries) if run.workload is not None]
     rows = read_rows(root, COST_REPORT)
     billed: defaultdict[str, float] = defaultdict(float)
