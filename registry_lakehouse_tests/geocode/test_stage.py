@@ -1,4 +1,6 @@
 import datetime as dt
+from collections import defaultdict
+from functools import cache
 
 import pytest
 
@@ -17,6 +19,10 @@ from registry_lakehouse_tests.geocode.support import (
     postal,
     town,
 )
+
+pytestmark = pytest.mark.xdist_group("geocode")
+
+ADDRESSES = defaultdict(list)
 
 
 def estonian(code, name, latitude, longitude, settlement, municipality, county="Harju maakond"):
@@ -100,35 +106,51 @@ CITIES = [
 
 
 @pytest.fixture(scope="module")
-def known(tmp_path_factory, contracts):
+def gazetteer(tmp_path_factory, contracts):
     lake = open_lake(Settings(root=str(tmp_path_factory.mktemp("gazetteer"))))
     build(lake, contracts, POSTAL, CITIES)
     return lake
 
 
+def addresses(country, *own):
+    """Give the test these addresses as `placed`. One query places all of a country's."""
+    start = len(ADDRESSES[country])
+    ADDRESSES[country] += own
+    span = slice(start, start + len(own))
+    return pytest.mark.parametrize("placed", [(country, span)], indirect=True, ids=[country])
+
+
+@pytest.fixture(scope="module")
+def placed_in(gazetteer, contracts):
+    return cache(lambda country: place(gazetteer, contracts.register(country), *ADDRESSES[country]))
+
+
 @pytest.fixture
-def placed(known, contracts):
-    return lambda country, *addresses: place(known, contracts.register(country), *addresses)
+def placed(request, placed_in):
+    country, span = request.param
+    return placed_in(country)[span]
 
 
-def test_the_gazetteer_keeps_only_standing_places_inside_a_registers_boxes(known):
-    towns = known.read(TOWN).collect()
+def test_the_gazetteer_keeps_only_standing_places_inside_a_registers_boxes(gazetteer):
+    towns = gazetteer.read(TOWN).collect()
 
     assert len({row.town_id for row in towns}) == len(towns)
     assert not {"Madrid", "Nowhere", "Dunwich"} & {row.town_name for row in towns}
     assert [row.town_id for row in towns if row.town_name == "Paris"] == ["FR-g1"]
 
 
-def test_coordinates_win_inside_the_box_and_never_for_a_foreign_address(placed):
-    paris = {"postal_code": "75001", "city": "PARIS", "municipality_code": "75101"}
-    grid = {"grid_x_cm": 65_200_000, "grid_y_cm": 686_200_000, "grid_epsg": 2154}
+PARIS = {"postal_code": "75001", "city": "PARIS", "municipality_code": "75101"}
+GRID = {"grid_x_cm": 65_200_000, "grid_y_cm": 686_200_000, "grid_epsg": 2154}
 
-    exact, at_sea, abroad = placed(
-        "FR",
-        paris | grid,
-        paris | grid | {"grid_x_cm": 0, "grid_y_cm": 0},
-        paris | grid | {"is_foreign_address": True},
-    )
+
+@addresses(
+    "FR",
+    PARIS | GRID,
+    PARIS | GRID | {"grid_x_cm": 0, "grid_y_cm": 0},
+    PARIS | GRID | {"is_foreign_address": True},
+)
+def test_coordinates_win_inside_the_box_and_never_for_a_foreign_address(placed):
+    exact, at_sea, abroad = placed
 
     assert position(exact) == ("address", pytest.approx(48.85625), pytest.approx(2.345812))
     assert exact.town_id == "FR-75056"
@@ -136,15 +158,16 @@ def test_coordinates_win_inside_the_box_and_never_for_a_foreign_address(placed):
     assert (*position(abroad), abroad.town_id) == ("none", None, None, None)
 
 
+@addresses(
+    "NO",
+    {"postal_code": "3580", "municipality_code": "3330"},
+    {"postal_code": "3588", "municipality_code": "3330"},
+    {"postal_code": "4330", "municipality_code": "1122"},
+    {"postal_code": "3530", "municipality_code": "3310"},
+    {"postal_code": "6570", "municipality_code": "1573"},
+)
 def test_an_estimated_point_gives_way_to_a_known_one(placed):
-    named, unnamed, beside_known, county_middle, local = placed(
-        "NO",
-        {"postal_code": "3580", "municipality_code": "3330"},
-        {"postal_code": "3588", "municipality_code": "3330"},
-        {"postal_code": "4330", "municipality_code": "1122"},
-        {"postal_code": "3530", "municipality_code": "3310"},
-        {"postal_code": "6570", "municipality_code": "1573"},
-    )
+    named, unnamed, beside_known, county_middle, local = placed
 
     assert town(named) == town(unnamed) == ("NO-3330", "Fjellby", 60.6, 8.3, 600)
     assert position(named) == ("postcode", 60.5, 8.2)
@@ -154,16 +177,17 @@ def test_an_estimated_point_gives_way_to_a_known_one(placed):
     assert position(local) == ("town", 63.4, 8.0)
 
 
+@addresses(
+    "IE",
+    {"postal_code": "P14 A0A0", "city": "NAMESAKE", "county": "CORK"},
+    {"postal_code": "P14", "county": "CORK"},
+    {"postal_code": "P14 A0A1"},
+    {"postal_code": "D04 A0A0", "city": "TUBBERCURRY", "county": "SLIGO"},
+    {"postal_code": "D04 A0A0", "county": "SLIGO"},
+    {"postal_code": "F91 A0A0", "county": "DONEGAL"},
+)
 def test_a_district_far_from_the_rows_county_is_not_trusted(placed):
-    *misplaced, mistyped, lost, over_the_border = placed(
-        "IE",
-        {"postal_code": "P14 A0A0", "city": "NAMESAKE", "county": "CORK"},
-        {"postal_code": "P14", "county": "CORK"},
-        {"postal_code": "P14 A0A1"},
-        {"postal_code": "D04 A0A0", "city": "TUBBERCURRY", "county": "SLIGO"},
-        {"postal_code": "D04 A0A0", "county": "SLIGO"},
-        {"postal_code": "F91 A0A0", "county": "DONEGAL"},
-    )
+    *misplaced, mistyped, lost, over_the_border = placed
 
     assert {position(row) for row in misplaced} == {("district", 51.90, -8.95)}
     assert position(mistyped) == ("town", 54.05, -8.73)
@@ -171,39 +195,40 @@ def test_a_district_far_from_the_rows_county_is_not_trusted(placed):
     assert position(over_the_border) == ("district", 54.27, -8.47)
 
 
+@addresses(
+    "FR",
+    {"postal_code": "75001", "city": "PARIS 1ER ARRONDISSEMENT", "municipality_code": "75101"},
+    {"postal_code": "75021", "city": "PARIS CEDEX 01", "municipality_code": "75101"},
+    {"postal_code": "75015", "city": "PARIS 15", "municipality_code": "75115"},
+    {"municipality_code": "75120"},
+)
 def test_paris_is_one_town_whatever_the_arrondissement_or_cedex(placed):
-    rows = placed(
-        "FR",
-        {"postal_code": "75001", "city": "PARIS 1ER ARRONDISSEMENT", "municipality_code": "75101"},
-        {"postal_code": "75021", "city": "PARIS CEDEX 01", "municipality_code": "75101"},
-        {"postal_code": "75015", "city": "PARIS 15", "municipality_code": "75115"},
-        {"municipality_code": "75120"},
-    )
-
-    assert {town(row) for row in rows} == {("FR-75056", "Paris", 48.85, 2.35, 2_000_000)}
-    assert [row.latitude for row in rows] == [48.86, 48.87, 48.84, 48.85]
+    assert {town(row) for row in placed} == {("FR-75056", "Paris", 48.85, 2.35, 2_000_000)}
+    assert [row.latitude for row in placed] == [48.86, 48.87, 48.84, 48.85]
 
 
+@addresses(
+    "FR",
+    {"city": "SAINT-DENIS", "municipality_code": "93066"},
+    {"city": "ST DENIS", "municipality_code": "97411"},
+    {"city": "SAINT-DENIS", "municipality_code": "93066", "postal_code": "38370"},
+    {"city": "SAINT-DENIS", "municipality_code": "11339"},
+)
 def test_a_communes_code_settles_namesakes_and_a_stray_postcode(placed):
-    mainland, reunion, stray, unknown = placed(
-        "FR",
-        {"city": "SAINT-DENIS", "municipality_code": "93066"},
-        {"city": "ST DENIS", "municipality_code": "97411"},
-        {"city": "SAINT-DENIS", "municipality_code": "93066", "postal_code": "38370"},
-        {"city": "SAINT-DENIS", "municipality_code": "11339"},
-    )
+    mainland, reunion, stray, unknown = placed
 
     assert position(mainland) == position(stray) == ("town", 48.93, 2.36)
     assert position(reunion) == ("town", -20.88, 55.45)
     assert (unknown.geo_precision, unknown.town_id) == ("none", None)
 
 
+@addresses(
+    "FR",
+    {"postal_code": "38370", "city": "STE ELODIE DU COEUR", "municipality_code": "38001"},
+    {"postal_code": "38370", "city": "VAL NOUVEAU", "municipality_code": "38002"},
+)
 def test_a_shared_postcode_lies_at_the_towns_own_part_or_else_at_the_mean(placed):
-    named, merged = placed(
-        "FR",
-        {"postal_code": "38370", "city": "STE ELODIE DU COEUR", "municipality_code": "38001"},
-        {"postal_code": "38370", "city": "VAL NOUVEAU", "municipality_code": "38002"},
-    )
+    named, merged = placed
 
     assert position(named) == ("postcode", 45.40, 4.70)
     assert town(named) == ("FR-38001", "Sainte-Élodie-du-Cœur", 45.40, 4.70, None)
@@ -211,104 +236,102 @@ def test_a_shared_postcode_lies_at_the_towns_own_part_or_else_at_the_mean(placed
     assert town(merged) == ("FR-38002", "VAL NOUVEAU", 45.45, 4.75, None)
 
 
+@addresses(
+    "GB",
+    {"postal_code": "N15 4RY", "city": "LONDON"},
+    {"postal_code": "N15 9ZZ", "city": "LONDON"},
+    {"postal_code": "N15", "city": "LEEDS"},
+)
 def test_an_unknown_uk_postcode_falls_back_to_its_outward_code(placed):
-    rows = placed(
-        "GB",
-        {"postal_code": "N15 4RY", "city": "LONDON"},
-        {"postal_code": "N15 9ZZ", "city": "LONDON"},
-        {"postal_code": "N15", "city": "LEEDS"},
-    )
-
-    assert [(*position(row), row.town_name) for row in rows] == [
+    assert [(*position(row), row.town_name) for row in placed] == [
         ("postcode", 51.58, -0.07, "London"),
         ("district", 51.585, -0.08, "London"),
         ("district", 51.585, -0.08, "Tottenham"),
     ]
 
 
+@addresses(
+    "GB",
+    {"city": "NEWPORT", "postal_code": "PO30 1AA"},
+    {"city": "NEWPORT", "postal_code": "NP20 1AA"},
+    {"city": "NEWPORT", "county": "ISLE OF WIGHT"},
+    {"city": "NEWPORT"},
+    {"city": "LEEDS"},
+    {"city": "MILTON", "county": "HIGHLAND"},
+)
 def test_namesakes_are_told_apart_by_postcode_county_or_clear_dominance(placed):
-    rows = placed(
-        "GB",
-        {"city": "NEWPORT", "postal_code": "PO30 1AA"},
-        {"city": "NEWPORT", "postal_code": "NP20 1AA"},
-        {"city": "NEWPORT", "county": "ISLE OF WIGHT"},
-        {"city": "NEWPORT"},
-        {"city": "LEEDS"},
-        {"city": "MILTON", "county": "HIGHLAND"},
-    )
-
-    assert [row.town_id for row in rows] == ["GB-g6", "GB-g5", "GB-g6", None, "GB-g7", None]
+    assert [row.town_id for row in placed] == ["GB-g6", "GB-g5", "GB-g6", None, "GB-g7", None]
 
 
+@addresses("GB", *({"city": "MILTON", "postal_code": code} for code in ("IV1", "KW1")))
 def test_distant_namesakes_in_one_county_are_two_towns(placed):
-    rows = placed("GB", *({"city": "MILTON", "postal_code": code} for code in ("IV1", "KW1")))
-
-    assert rows[0].town_id != rows[1].town_id
-    assert [row.town_latitude for row in rows] == [57.50, 58.44]
+    assert placed[0].town_id != placed[1].town_id
+    assert [row.town_latitude for row in placed] == [57.50, 58.44]
 
 
+@addresses("GB", {"locality": "BROADWAY"}, {"city": "BROADWAY"})
 def test_an_address_line_alone_is_not_taken_for_a_village(placed):
-    street, village = placed("GB", {"locality": "BROADWAY"}, {"city": "BROADWAY"})
+    street, village = placed
 
     assert street.geo_precision == "none"
     assert town(village) == ("GB-g9", "Broadway", 52.04, -1.86, None)
 
 
+@addresses(
+    "IE",
+    {"postal_code": "F91 AB12", "city": "Tobercurry", "county": "SLIGO"},
+    {"postal_code": "F91 AB12", "city": "Blackrock"},
+    {"postal_code": "D04 AB12", "city": "Dublin 4", "county": "DUBLIN"},
+)
 def test_an_irish_town_beats_its_routing_key_but_a_city_does_not(placed):
-    rows = placed(
-        "IE",
-        {"postal_code": "F91 AB12", "city": "Tobercurry", "county": "SLIGO"},
-        {"postal_code": "F91 AB12", "city": "Blackrock"},
-        {"postal_code": "D04 AB12", "city": "Dublin 4", "county": "DUBLIN"},
-    )
-
-    assert [(*position(row), row.town_name) for row in rows] == [
+    assert [(*position(row), row.town_name) for row in placed] == [
         ("town", 54.05, -8.73, "Tubbercurry"),
         ("district", 54.27, -8.47, "Sligo"),
         ("district", 53.32, -6.23, "Dublin"),
     ]
 
 
+@addresses(
+    "IE",
+    {"city": "Blackrock", "county": "LOUTH"},
+    {"city": "Townland", "locality": "Blackrock", "county": "DUBLIN"},
+    {"city": "Blackrock", "county": "CORK"},
+    {"city": "BAILE ATHA CLIATH"},
+)
 def test_an_irish_town_must_lie_in_the_county_that_the_address_names(placed):
-    rows = placed(
-        "IE",
-        {"city": "Blackrock", "county": "LOUTH"},
-        {"city": "Townland", "locality": "Blackrock", "county": "DUBLIN"},
-        {"city": "Blackrock", "county": "CORK"},
-        {"city": "BAILE ATHA CLIATH"},
-    )
-
-    assert [row.town_id for row in rows] == ["IE-g12", "IE-g11", None, "IE-g10"]
+    assert [row.town_id for row in placed] == ["IE-g12", "IE-g11", None, "IE-g10"]
 
 
+@addresses("IE", {"postal_code": "F56 AB12", "city": "SLIGO", "county": "SLIGO"})
 def test_a_countys_name_is_its_town_only_near_that_town(placed):
-    [row] = placed("IE", {"postal_code": "F56 AB12", "city": "SLIGO", "county": "SLIGO"})
+    [row] = placed
 
     assert (row.geo_precision, row.town_name) == ("district", "Ballymote")
 
 
-def test_an_unknown_village_takes_the_routing_key_that_its_neighbours_agree_on(placed):
-    def village(name, county, postal_code=None):
-        return {"city": name, "county": county, "postal_code": postal_code}
+def village(name, county, postal_code=None):
+    return {"city": name, "county": county, "postal_code": postal_code}
 
-    agreed, other_county, disputed, *_ = placed(
-        "IE",
-        village("Drum", "SLIGO"),
-        village("Drum", "MAYO"),
-        village("Cross", "SLIGO"),
-        village("Drum", "SLIGO", "F91 AB12"),
-        village("Cross", "SLIGO", "F91 AB13"),
-        village("Cross", "SLIGO", "F56 AB14"),
-    )
+
+@addresses(
+    "IE",
+    village("Drum", "SLIGO"),
+    village("Drum", "MAYO"),
+    village("Cross", "SLIGO"),
+    village("Drum", "SLIGO", "F91 AB12"),
+    village("Cross", "SLIGO", "F91 AB13"),
+    village("Cross", "SLIGO", "F56 AB14"),
+)
+def test_an_unknown_village_takes_the_routing_key_that_its_neighbours_agree_on(placed):
+    agreed, other_county, disputed, *_ = placed
 
     assert position(agreed) == ("district", 54.27, -8.47)
     assert other_county.geo_precision == disputed.geo_precision == "none"
 
 
+@addresses("EE", *({"municipality_code": c} for c in ("0446", "4704", "2928", "2925")))
 def test_a_village_does_not_pass_for_the_town_of_its_name_next_door(placed):
-    rows = placed("EE", *({"municipality_code": c} for c in ("0446", "4704", "2928", "2925")))
-
-    assert [town(row) for row in rows] == [
+    assert [town(row) for row in placed] == [
         ("EE-0446", "Maardu", 59.46, 24.98, 16_000),
         ("EE-4704", "Maardu", 59.43, 25.02, None),
         ("EE-2928", "Kehra", 59.34, 25.32, 2_700),
@@ -316,59 +339,58 @@ def test_a_village_does_not_pass_for_the_town_of_its_name_next_door(placed):
     ]
 
 
+@addresses(
+    "NO",
+    {"postal_code": "4339", "city": "ÅLGÅRD", "municipality_code": "1122"},
+    {"postal_code": "4335", "municipality_code": "9999"},
+    {"postal_code": "4339", "municipality_code": "2111"},
+    {"city": "ÅLGÅRD", "municipality_code": "2111"},
+    {"postal_code": "9171", "municipality_code": "2100"},
+)
 def test_an_old_norwegian_code_gives_way_to_the_rest_of_the_address(placed):
-    *rows, svalbard = placed(
-        "NO",
-        {"postal_code": "4339", "city": "ÅLGÅRD", "municipality_code": "1122"},
-        {"postal_code": "4335", "municipality_code": "9999"},
-        {"postal_code": "4339", "municipality_code": "2111"},
-        {"city": "ÅLGÅRD", "municipality_code": "2111"},
-        {"postal_code": "9171", "municipality_code": "2100"},
-    )
+    *rows, svalbard = placed
 
     assert {town(row) for row in rows} == {("NO-1122", "Gjesdal", 58.79, 6.02, None)}
     assert position(svalbard) == ("postcode", 78.22, 15.65)
 
 
+@addresses(
+    "EE",
+    {"municipality_code": "0298"},
+    {"municipality_code": "0387", "postal_code": "11411"},
+    {"municipality_code": "6086", "postal_code": "15000"},
+    {"municipality_code": "0653"},
+    {"municipality_code": "1", "city": "Peetri küla", "county": "Harju maakond"},
+    {"municipality_code": "2", "city": "Peetri küla", "county": "Võru maakond"},
+)
 def test_tallinn_is_whole_and_a_settlement_is_its_own_town(placed):
-    rows = placed(
-        "EE",
-        {"municipality_code": "0298"},
-        {"municipality_code": "0387", "postal_code": "11411"},
-        {"municipality_code": "6086", "postal_code": "15000"},
-        {"municipality_code": "0653"},
-        {"municipality_code": "1", "city": "Peetri küla", "county": "Harju maakond"},
-        {"municipality_code": "2", "city": "Peetri küla", "county": "Võru maakond"},
-    )
-
-    assert town(rows[0]) == town(rows[1]) == ("EE-0784", "Tallinn", 59.437, 24.754, 400_000)
-    assert [(row.town_name, row.geo_precision) for row in rows[1:]] == [
+    assert town(placed[0]) == town(placed[1]) == ("EE-0784", "Tallinn", 59.437, 24.754, 400_000)
+    assert [(row.town_name, row.geo_precision) for row in placed[1:]] == [
         ("Tallinn", "postcode"),
         ("Peetri", "town"),
         ("Rae vald", "town"),
         ("Peetri", "town"),
         (None, "none"),
     ]
-    assert rows[0].region == "Harju maakond"
+    assert placed[0].region == "Harju maakond"
 
 
+@addresses("ES", {"city": "Pamplona / Iruña"}, {"city": "IRUNA"}, {"postal_code": "31016"})
 def test_a_town_answers_to_either_of_its_languages(placed):
-    rows = placed("ES", {"city": "Pamplona / Iruña"}, {"city": "IRUNA"}, {"postal_code": "31016"})
-
-    assert {town(row) for row in rows} == {("ES-31201", "Pamplona", 42.82, -1.65, 200_000)}
+    assert {town(row) for row in placed} == {("ES-31201", "Pamplona", 42.82, -1.65, 200_000)}
 
 
-def test_a_month_is_replaced_alone_and_counts_distinct_domestic_locations(known, contracts):
+def test_a_month_is_replaced_alone_and_counts_distinct_domestic_locations(gazetteer, contracts):
     def run(month, *addresses):
-        rows = companies(known.spark, *addresses)
-        return place_locations(known, contracts.register("ES"), rows, month)
+        rows = companies(gazetteer.spark, *addresses)
+        return place_locations(gazetteer, contracts.register("ES"), rows, month)
 
     earlier, pamplona = dt.date(2025, 12, 1), {"postal_code": "31001"}
     abroad = {"postal_code": "28008", "is_foreign_address": True}
 
     assert run(earlier, pamplona, pamplona, abroad, {}, {"city": ""}) == {"none": 1, "postcode": 1}
     assert run(MONTH, abroad) == {}
-    months = known.read(LOCATION).where("country_code = 'ES'").select("month").collect()
+    months = gazetteer.read(LOCATION).where("country_code = 'ES'").select("month").collect()
     assert [row.month for row in months] == [earlier, earlier]
 
 
