@@ -15,12 +15,12 @@ NULL = pa.scalar(None, pa.string())
 
 
 def concat(*parts: Column) -> Column:
-    """Null where any part is."""
+    """Join the parts, giving null where any part is null."""
     return pc.binary_join_element_wise(*parts, "")
 
 
 def join(separator: str, *parts: Column) -> Column:
-    """With null parts as empty text."""
+    """Join the parts, treating a null part as empty text."""
     return pc.binary_join_element_wise(*parts, separator, null_handling="replace")
 
 

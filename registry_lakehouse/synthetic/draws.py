@@ -22,7 +22,7 @@ class Draws:
         return Draws(self.key, index)
 
     def version(self, versions: Numbers) -> "Draws":
-        """Other values wherever the version differs."""
+        """Draws that change whenever a unit's version does."""
         return self.at(self.index + versions * 100_000_007)
 
     def bits(self, purpose: str) -> Numbers:
@@ -58,6 +58,6 @@ class Draws:
 
 
 def weight_table(weights: Sequence[float], size: int) -> Numbers:
-    """Each position repeated in proportion to its weight: a look-up beats a search."""
+    """Each position repeated in proportion to its weight, for a fast weighted draw."""
     edges = np.round(np.cumsum(weights) / sum(weights) * size).astype(np.int64)
     return np.repeat(np.arange(len(weights), dtype=np.int32), np.diff(edges, prepend=0))

@@ -52,7 +52,7 @@ def _csv_field(column: Column, delimiter: str) -> Column:
 
 
 def json_array(chunks: Iterable[Column]) -> Iterator[bytes]:
-    """From chunks of records that are JSON text already."""
+    """One JSON array, from chunks of records that are JSON text already."""
     opened = False
     for records in chunks:
         if block := text_bytes(concat(",\n  ", records)):
@@ -108,7 +108,7 @@ def _table(rows: Rows, schema: pa.Schema) -> pa.Table:
 
 
 def _prefetched(items: Iterable[T]) -> Iterator[T]:
-    """Makes the next chunk on a second core while this one is compressed."""
+    """Make the next chunk on a second core while this one is compressed."""
     source = iter(items)
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(lambda: next(source, None))

@@ -44,7 +44,7 @@ Cases = tuple[tuple[str, Case], ...]
 
 @dataclass(frozen=True)
 class RoleLayout:
-    """Spreads a country's roles in every copy of the cases evenly over its first owners."""
+    """Spreads one country's roles in every copy of the cases evenly over its first owners."""
 
     country: str
     cases: Cases
@@ -102,7 +102,7 @@ class Roles:
         return self.where(lambda role: role.home is None and holds(role.case))
 
     def text(self, of: Callable[[Case], str | None]) -> Column:
-        """Null but for the branches."""
+        """A text from each branch's case, and null for every other unit."""
         texts = (of(role.case) if role.home is None else None for role in self.all)
         return pick([*texts, None], self.position).cast("string")
 

@@ -34,7 +34,7 @@ class Places:
 
 
 def _largest_towns(profile: Profile, limit: int) -> list[Town]:
-    """With each territory's largest, and the towns of agents and fishing."""
+    """The largest towns, plus each territory's largest and those of agents and fishing."""
     towns = [town for town in all_towns()[profile.country] if not profile.skips_town(town)]
     planted = [*profile.fishing_towns, *(agent.town for agent in profile.agents)]
     capitals = {town.territory: town for town in reversed(towns)}
@@ -44,5 +44,5 @@ def _largest_towns(profile: Profile, limit: int) -> list[Town]:
 
 @cache
 def places(profile: Profile, scale: float) -> Places:
-    """Fewer towns at a small scale, so that each still has companies. All of them at scale 1."""
+    """The places at a scale. A small scale gets fewer towns, so that each has companies."""
     return Places(profile, max(3, int(20_000 * scale**0.55)))

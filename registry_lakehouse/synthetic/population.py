@@ -62,7 +62,7 @@ class Population:
 
     @cached_property
     def month_starts(self) -> Numbers:
-        """In days since 1970, like every date here."""
+        """Each month's first day, in days since 1970 like every date here."""
         months = np.datetime64(self.first_month, "M") + np.arange(self.month + 1)
         return months.astype("datetime64[D]").astype(np.int64)
 
@@ -71,7 +71,7 @@ class Population:
         return int(self.month_starts[-1])
 
     def serial_step(self, numbers: range) -> int:
-        """Leaves room for twenty years of births, however many months are asked for."""
+        """The gap between two owners' numbers, which leaves room for twenty years of births."""
         return len(numbers) // (self.first_size + 240 * self.monthly_births) or 1
 
     def chunks(self, rows: int = CHUNK_ROWS) -> Iterator["Units"]:
@@ -81,7 +81,7 @@ class Population:
             yield Units(self, units.index[units.is_listed])
 
     def by_name(self, parts: int = 1) -> list[Iterator["Units"]]:
-        """The same in name order, which costs a few numbers a row for the whole register."""
+        """The units in this month's file, sorted by name in memory and split into parts."""
         keys = np.concatenate([units.name_code << 32 | units.index for units in self.chunks()])
         keys.sort()
         keys &= 2**32 - 1
@@ -151,7 +151,7 @@ class Units:
 
     @cached_property
     def died(self) -> Numbers:
-        """May lie in the future. A file of live units starts with the survivors."""
+        """The day of closure, perhaps in the future. A file of live units starts with none."""
         start = self.born
         if not self.profile.keeps_dead:
             start = np.maximum(start, self.population.month_starts[0])
@@ -172,7 +172,7 @@ class Units:
 
     @cached_property
     def _months_of_change(self) -> Numbers:
-        """Stops at closure. Where most rows are dead, the living change faster to make up."""
+        """Months lived, scaled up where most rows are dead so that the file's churn holds."""
         lived = np.searchsorted(self.population.month_starts[1:], self.died, side="right")
         return lived * (2.5 if self.profile.keeps_dead else 1.0)
 
@@ -195,7 +195,7 @@ class Units:
 
     @cached_property
     def employees(self) -> Numbers:
-        """Mostly none, with a long tail."""
+        """The headcount: mostly zero, with a long tail."""
         staff = np.minimum(1.5 * self.draws.uniform("staff") ** -0.85, 20_000).astype(np.int64)
         return np.where(self.draws.chance("employer", 0.4), staff, 0)
 
@@ -209,7 +209,7 @@ class Units:
 
     @cached_property
     def name(self) -> Column:
-        """Without a legal form. A person's surname comes first."""
+        """The name without a legal form. A person's surname comes first."""
         code = self.name_code
         company = vocabulary.company_name(code)
         if not self.profile.person_share:
@@ -256,14 +256,14 @@ class Units:
 
     @cached_property
     def street_draws(self) -> Draws:
-        """Equal for the units of one street."""
+        """Draws that are equal for all units of one street."""
         streets = self.population.places.street_counts[self.area]
         street = self.area.astype(np.int64) * 8191 + self.address_draws.below("street", streets)
         return self.draws.at(np.where(self.at_agent, -1 - self._agent, street))
 
     @cached_property
     def street(self) -> Column:
-        """Without its type."""
+        """The street's name without its type, such as `Road`."""
         # Skewed, since a few street names are in every town.
         codes = (self.street_draws.uniform("street name") ** 3 * vocabulary.WORDS).astype(np.int64)
         street = vocabulary.word(codes * 7919 % vocabulary.WORDS)

@@ -72,7 +72,7 @@ def generate(
 
 
 def _contracts_with_writers() -> list[Contract]:
-    """In the order of their releases, and a side file before its register."""
+    """The sources to generate, by release day and with a side file before its register."""
     written = {source for module in synthetic_modules().values() for source in module.WRITERS}
     contracts = [load_contracts()[source] for source in written | geonames.WRITERS.keys()]
     return sorted(
@@ -108,7 +108,7 @@ def _month_starts(last: date, months: int, today: date) -> list[date]:
 
 
 def _mark_synthetic(folder: Path, contracts: list[Contract]) -> None:
-    """Real downloads must be neither overwritten nor labelled synthetic."""
+    """Write the marker, unless the folder holds real downloads."""
     marker = folder / MARKER_FILE
     if not marker.exists() and any((folder / c.source).exists() for c in contracts):
         raise LakehouseError(

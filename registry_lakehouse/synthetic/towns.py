@@ -25,7 +25,7 @@ class Town(NamedTuple):
 
 @cache
 def all_towns() -> dict[str, list[Town]]:
-    """By the register's country, largest first."""
+    """Each country's towns, largest first."""
     contracts = load_contracts()
     boxes = {
         box.code: (country, box)

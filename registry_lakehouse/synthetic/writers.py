@@ -48,7 +48,7 @@ class SyntheticModule(Protocol):
 
 
 def synthetic_modules() -> dict[str, SyntheticModule]:
-    """By country, for those that have one."""
+    """The synthetic module of each country that has one."""
     names = {code: country(code).synthetic for code in load_contracts().countries}
     return {
         code: cast(SyntheticModule, import_module(name)) for code, name in names.items() if name

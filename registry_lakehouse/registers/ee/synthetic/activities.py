@@ -1,4 +1,4 @@
-"""The e-Business Register's general data, with little of a real record beside its activities."""
+"""The e-Business Register's general data, cut down to the activities and a few other keys."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -9,14 +9,7 @@ import pyarrow.compute as pc
 
 from registry_lakehouse.registers.ee.synthetic.companies import registry_code
 from registry_lakehouse.synthetic.activities import ACTIVITIES, LABELS
-from registry_lakehouse.synthetic.columns import (
-    Column,
-    concat,
-    day_first_dates,
-    join,
-    pick,
-    when,
-)
+from registry_lakehouse.synthetic.columns import Column, concat, day_first_dates, join, pick, when
 from registry_lakehouse.synthetic.draws import Numbers
 from registry_lakehouse.synthetic.files import json_array, write_zip
 from registry_lakehouse.synthetic.planted import PERSON_MARKER

@@ -21,10 +21,7 @@ from registry_lakehouse.registers.no.synthetic.fields import (
 )
 from registry_lakehouse.synthetic import vocabulary
 from registry_lakehouse.synthetic.activities import ACTIVITIES, LABELS
-from registry_lakehouse.synthetic.branches import (
-    name_ending,
-    stated_home,
-)
+from registry_lakehouse.synthetic.branches import name_ending, stated_home
 from registry_lakehouse.synthetic.columns import (
     Column,
     choose,
@@ -36,12 +33,7 @@ from registry_lakehouse.synthetic.columns import (
     when,
 )
 from registry_lakehouse.synthetic.files import json_array, write_gzip
-from registry_lakehouse.synthetic.population import (
-    INSOLVENCY,
-    LIQUIDATION,
-    STRIKE_OFF,
-    Units,
-)
+from registry_lakehouse.synthetic.population import INSOLVENCY, LIQUIDATION, STRIKE_OFF, Units
 from registry_lakehouse.synthetic.writers import Identity, ReleaseSpec
 
 _FORMS = (  # code, description, name ending, weight

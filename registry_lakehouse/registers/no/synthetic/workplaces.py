@@ -21,13 +21,7 @@ from registry_lakehouse.registers.no.synthetic.fields import (
     street_line,
 )
 from registry_lakehouse.synthetic import planted
-from registry_lakehouse.synthetic.columns import (
-    Column,
-    concat,
-    iso_dates,
-    upper,
-    when,
-)
+from registry_lakehouse.synthetic.columns import Column, concat, iso_dates, upper, when
 from registry_lakehouse.synthetic.draws import Draws, Numbers
 from registry_lakehouse.synthetic.files import json_array, write_gzip
 from registry_lakehouse.synthetic.population import Units
@@ -47,7 +41,7 @@ def write(spec: ReleaseSpec) -> Iterator[Path]:
 
 
 class _Workplaces(Units):
-    """Each owner once for every workplace. All but the address is the owner's."""
+    """One row a workplace, with its own address and staff and its owner's other attributes."""
 
     def __init__(self, owners: Units) -> None:
         staff = owners.employees
@@ -112,7 +106,7 @@ def _members(sites: _Workplaces, released: date) -> dict[str, Column]:
 
 
 def _address(sites: _Workplaces) -> Column:
-    """In Norway, also when the owner's is abroad."""
+    """A workplace's address, which is in Norway even when its owner's is abroad."""
     members = {
         "land": '"Norge"',
         "landkode": '"NO"',
