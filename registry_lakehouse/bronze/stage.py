@@ -31,7 +31,7 @@ def load_bronze(lake: Lake, contracts: Contracts, snapshot: Snapshot) -> Decoded
                 lambda records: log.info("%s: %s records", doing, f"{records:,}")
             ),
         )
-        lake.adopt_parts(
+        lake.commit_files(
             bronze_table(contract, decoded.added_columns),
             [(part.path, part.rows) for part in decoded.parts],
             {"_snapshot_date": str(snapshot.date), "_snapshot": snapshot.id},

@@ -10,12 +10,12 @@ from registry_lakehouse.lake.delta import table_properties
 from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.lake.tables import Column, Table
 
-_RIVAL_SECONDS = 5
+_CONCURRENT_CREATE_SECONDS = 5
 _IS_MISSING = re.compile(r"TABLE_OR_VIEW_NOT_FOUND|DELTA_MISSING_DELTA_TABLE|PATH_DOES_NOT_EXIST")
 
 
 def quoted(*names: str) -> str:
-    """Always, since a name such as `location` is a keyword in some statements."""
+    """Quote a dotted name, since a part such as `location` can be a keyword."""
     return ".".join(f"`{name.replace('`', '``')}`" for name in names)
 
 
@@ -32,7 +32,7 @@ def ensure_table(spark: SparkSession, name: str, table: Table, *, clustered: boo
             return
         except PySparkException:
             # Another process may be creating it too, and need a moment to finish.
-            time.sleep(_RIVAL_SECONDS)
+            time.sleep(_CONCURRENT_CREATE_SECONDS)
             if (stored := _stored_properties(spark, name)) is None:
                 raise
     present = {column.lower() for column in spark.sql(f"SELECT * FROM {name}").columns}

@@ -1,4 +1,4 @@
-"""Tables under the root, through `deltalake`: what needs no engine, or what Sail lacks."""
+"""Create and commit to Delta tables with `deltalake`, without an engine."""
 
 import json
 import re
@@ -100,11 +100,15 @@ def _field(column: Column) -> Field:
     return Field(column.name, kind, metadata=metadata)
 
 
-def adopt_parts(
+def commit_files(
     root: UPath, table: Table, parts: Sequence[tuple[UPath, int]], partition: Mapping[str, str]
 ) -> None:
     """Make finished Parquet files the partition's content, without reading them again."""
     target = ensure_table(root, table)
+    filters = [(column, "=", value) for column, value in partition.items()]
+    is_filled = bool(target.file_uris(file_pruning_predicate=filters))
+    if not (parts or is_filled):
+        return
     folder = "/".join(f"{column}={value}" for column, value in partition.items())
     (table_path(root, table) / folder).mkdir(parents=True, exist_ok=True)
     now = time.time_ns()
@@ -115,11 +119,10 @@ def adopt_parts(
         part.fs.mv(part.path, (table_path(root, table) / name).path)
         statistics = json.dumps({"numRecords": rows})
         actions.append(AddAction(name, size, dict(partition), now // 10**6, True, statistics))
-    filters = [(column, "=", value) for column, value in partition.items()]
     check_held()
     target.create_write_transaction(
         actions,
-        mode="overwrite" if target.file_uris(file_pruning_predicate=filters) else "append",
+        mode="overwrite" if is_filled else "append",
         schema=target.schema(),
         partition_by=list(table.partition_by),
         partition_filters=filters,

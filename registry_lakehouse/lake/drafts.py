@@ -1,4 +1,4 @@
-"""A partition's next content, finished in staging so that it can be checked before it is live."""
+"""Write a partition to staging, so that it can be checked before it is committed."""
 
 import datetime as dt
 import uuid
@@ -10,8 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from upath import UPath
 
-from registry_lakehouse.lake.lake import Lake
-from registry_lakehouse.lake.predicates import matching
+from registry_lakehouse.lake.lake import Lake, cast_to
 from registry_lakehouse.lake.staging import Staging
 from registry_lakehouse.lake.tables import Table
 
@@ -27,9 +26,8 @@ class Draft:
     def commit(self) -> None:
         """Swap the partition for the draft's files, in one commit and without copying them."""
         parts = [(file, count) for file in self.files if (count := _row_count(file))]
-        if parts or not self.lake.read(self.table).where(matching(**self.partition)).isEmpty():
-            labels = {name: str(value) for name, value in self.partition.items()}
-            self.lake.adopt_parts(self.table, parts, labels)
+        labels = {name: str(value) for name, value in self.partition.items()}
+        self.lake.commit_files(self.table, parts, labels)
 
 
 def draft(
@@ -39,18 +37,15 @@ def draft(
     partition: Mapping[str, str | dt.date],
     rows: DataFrame | None,
 ) -> Draft:
-    """`rows` lack the partition's columns. None empties the partition."""
+    """Stage `rows`, which lack the partition's columns. None empties the partition."""
     files: list[UPath] = []
+    stored = table.without(partition)
     folder = staging.folder / uuid.uuid4().hex
     if rows is not None:
-        stored = (column for column in table.columns if column.name not in partition)
-        # pyspark-lint: allow cast: a value that its column cannot hold must fail the write
-        declared = rows.select(*(F.col(c.name).cast(c.type).alias(c.name) for c in stored))
-        declared.write.options(compression="snappy").parquet(lake.uri(folder))
+        cast_to(stored, rows).write.options(compression="snappy").parquet(lake.uri(folder))
         folder.fs.invalidate_cache()
         files = sorted(folder.glob("*.parquet"))
-    # Sail writes no file for no rows.
-    written = lake.spark.read.parquet(lake.uri(folder)) if files else lake.empty(table)
+    written = lake.read_files(stored, files)
     labelled = written.withColumns({name: F.lit(value) for name, value in partition.items()})
     return Draft(lake, table, partition, files, labelled)
 

@@ -1,4 +1,4 @@
-"""What makes a root one lake: its stored format, table layout, privacy key and choices."""
+"""The lake's metadata file: its format, table layout, privacy key and geocoding choices."""
 
 import hashlib
 import hmac
@@ -17,19 +17,19 @@ from registry_lakehouse.settings import ENV_PREFIX, Settings
 
 FORMAT_VERSION = 1
 
-_DESCRIPTION = "_lake.json"
+_METADATA_FILE = "_lake.json"
 _GEOCODES = "geocodes_"
 _KEY_FILE = "_privacy.key"
 _KEY_SETTING = f"{ENV_PREFIX}PRIVACY_KEY"
 
 
 def check_format(root: UPath) -> None:
-    _description(root)
+    _read_metadata(root)
 
 
 def stamp_format(root: UPath) -> None:
-    if not _description(root):
-        _describe(root)
+    if not _read_metadata(root):
+        _update_metadata(root)
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def stamp_layout(settings: Settings) -> None:
     layout = table_layout(settings)
     if _stored_layout(settings.root_path) is None:
         catalog = {"catalog": layout.catalog} if layout.catalog else {}
-        _describe(settings.root_path, clustered=layout.clustered, **catalog)
+        _update_metadata(settings.root_path, clustered=layout.clustered, **catalog)
 
 
 def table_layout(settings: Settings) -> Layout:
@@ -66,7 +66,7 @@ def table_layout(settings: Settings) -> Layout:
 
 
 def check_readable(settings: Settings) -> None:
-    """The ledger under the root speaks of one set of tables. Any other would be taken for it."""
+    """Fail if the settings name other tables than those that the ledger describes."""
     stored = _stored_layout(settings.root_path)
     if stored is None:
         return
@@ -92,7 +92,7 @@ def check_readable(settings: Settings) -> None:
 
 
 def _stored_layout(root: UPath) -> Layout | None:
-    facts = _description(root)
+    facts = _read_metadata(root)
     catalog = str(facts["catalog"]) if "catalog" in facts else None
     return Layout(bool(facts["clustered"]), catalog) if "clustered" in facts else None
 
@@ -109,21 +109,23 @@ def _wanted_layout(settings: Settings) -> Layout:
 
 
 def geocoded_countries(root: UPath) -> set[str]:
-    """Those for which the operator has chosen to send addresses out."""
+    """The countries whose addresses the operator has chosen to send to a geocoder."""
     root.fs.invalidate_cache()
-    return {key.removeprefix(_GEOCODES) for key in _description(root) if key.startswith(_GEOCODES)}
+    return {
+        key.removeprefix(_GEOCODES) for key in _read_metadata(root) if key.startswith(_GEOCODES)
+    }
 
 
 def note_geocoded_countries(root: UPath, countries: Collection[str]) -> None:
     # A fact each, so that two commands at once keep each other's.
     if new := set(countries) - geocoded_countries(root):
-        _describe(root, **{_GEOCODES + country: True for country in new})
+        _update_metadata(root, **{_GEOCODES + country: True for country in new})
 
 
 def privacy_key(settings: Settings) -> bytes:
-    """The lake's own key. Another would give every person a new identity, so it is refused."""
+    """The key that the lake was first loaded with. Any other would change every pseudonym."""
     root = settings.root_path
-    expected = _description(root).get("privacy_key_check")
+    expected = _read_metadata(root).get("privacy_key_check")
     key = _given_key(settings)
     if key is None and (expected or not settings.is_local):
         raise LakehouseError(
@@ -133,7 +135,7 @@ def privacy_key(settings: Settings) -> bytes:
     key = key or _make_key(Path(settings.root) / _KEY_FILE)
     check = hmac.new(key, b"privacy key check", hashlib.sha256).hexdigest()
     if expected is None:
-        _describe(root, privacy_key_check=check)
+        _update_metadata(root, privacy_key_check=check)
     elif expected != check:
         raise LakehouseError(
             f"The privacy key is not the one this lake was first loaded with. Set {_KEY_SETTING} "
@@ -155,16 +157,16 @@ def _make_key(path: Path) -> bytes:
     return key
 
 
-def _description(root: UPath) -> dict[str, str | int]:
-    """Nothing is known of a newer format's facts, so every look at them refuses one."""
+def _read_metadata(root: UPath) -> dict[str, str | int]:
+    """Read the metadata file, and refuse a lake of a newer format."""
     try:
-        facts = dict(json.loads((root / _DESCRIPTION).read_bytes()))
+        facts = dict(json.loads((root / _METADATA_FILE).read_bytes()))
         version = int(facts.get("format_version", FORMAT_VERSION))
     except FileNotFoundError:
         return {}
     except (TypeError, ValueError):
         raise LakehouseError(
-            f"{root / _DESCRIPTION} is damaged. Restore it from a backup."
+            f"{root / _METADATA_FILE} is damaged. Restore it from a backup."
         ) from None
     if version > FORMAT_VERSION:
         raise LakehouseError(
@@ -174,17 +176,17 @@ def _description(root: UPath) -> dict[str, str | int]:
     return facts
 
 
-def _describe(root: UPath, **facts: str | int) -> None:
+def _update_metadata(root: UPath, **facts: str | int) -> None:
     # Landing writes here too, without the writer's lock.
     with hold(root, "description", wait_seconds=2 * LEASE_SECONDS):
         root.fs.invalidate_cache()
-        known = {"format_version": FORMAT_VERSION} | _description(root)
+        known = {"format_version": FORMAT_VERSION} | _read_metadata(root)
         content = json.dumps(known | facts).encode()
         if root.protocol == "s3":
             check_held()
-            (root / _DESCRIPTION).write_bytes(content)
+            (root / _METADATA_FILE).write_bytes(content)
         else:
-            _replace_file(Path(root.path) / _DESCRIPTION, content, mode=0o666)
+            _replace_file(Path(root.path) / _METADATA_FILE, content, mode=0o666)
 
 
 def _replace_file(path: Path, content: bytes, mode: int) -> None:

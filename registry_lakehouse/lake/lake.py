@@ -11,11 +11,17 @@ from pyspark.sql import functions as F
 from upath import UPath
 
 from registry_lakehouse.lake import delta
-from registry_lakehouse.lake.locks import check_held, stopping_if_lost
+from registry_lakehouse.lake.locks import check_held, interrupt_on_lost_lease
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.staging import SCRATCH_PREFIX, Staging, remove_folder, staging_folder
 from registry_lakehouse.lake.tables import LAYERS, Table
 from registry_lakehouse.settings import Settings
+
+
+def cast_to(table: Table, rows: DataFrame) -> DataFrame:
+    """The rows with the table's columns, in its order and types."""
+    # pyspark-lint: allow cast: a value that its column cannot hold must fail the write
+    return rows.select(*(F.col(c.name).cast(c.type).alias(c.name) for c in table.columns))
 
 
 class Lake(ABC):
@@ -35,7 +41,11 @@ class Lake(ABC):
         return self._by_path(delta.table_path(self.root, table))
 
     def check_engine(self) -> None:  # noqa: B027
-        """Before the first write: fail clearly if the engine cannot work on this lake."""
+        """Fail before the first write if the engine cannot work on this lake."""
+
+    def needs_engine(self, table: Table) -> bool:
+        """Whether only the engine, and not `deltalake`, may write the table."""
+        return False
 
     def ensure(self, table: Table) -> None:
         if table not in self._ensured:
@@ -47,6 +57,13 @@ class Lake(ABC):
         self.ensure(table)
         return self.spark.read.format("delta").load(self._location(table))
 
+    def read_files(self, table: Table, files: Sequence[UPath]) -> DataFrame:
+        """Read Parquet files with the table's schema, which spares Spark a job to infer it."""
+        # Sail writes no file for no rows.
+        if not files:
+            return self.empty(table)
+        return self.spark.read.schema(table.ddl).parquet(*map(self.uri, files))
+
     def empty(self, table: Table) -> DataFrame:
         return self.spark.range(0).select(
             *(F.lit(None).cast(column.type).alias(column.name) for column in table.columns)
@@ -54,7 +71,7 @@ class Lake(ABC):
 
     def append(self, table: Table, rows: DataFrame) -> None:
         writer = self._writer(table, rows).mode("append")
-        with self._under_lock():
+        with self._while_lock_is_held():
             self._save(table, writer)
 
     def replace(self, table: Table, rows: DataFrame, where: str | None = None) -> None:
@@ -62,12 +79,12 @@ class Lake(ABC):
         writer = self._writer(table, rows).mode("overwrite")
         if where:
             writer = writer.option("replaceWhere", where)
-        with self._under_lock():
+        with self._while_lock_is_held():
             self._save(table, writer)
 
-    def write_by_sql(self, statement: str) -> None:
+    def execute(self, statement: str) -> None:
         """Run a statement that changes a table."""
-        with self._under_lock():
+        with self._while_lock_is_held():
             self.spark.sql(statement)
 
     def is_cheap_to_merge_into(self, target: DataFrame) -> bool:
@@ -81,22 +98,20 @@ class Lake(ABC):
         source.createOrReplaceTempView(view)
         try:
             statement = f"MERGE INTO {self.sql_name(table)} AS target USING {view} AS source"
-            self.write_by_sql(f"{statement} {clauses}")
+            self.execute(f"{statement} {clauses}")
         finally:
             self.spark.catalog.dropTempView(view)
 
-    def adopt_parts(
+    def commit_files(
         self, table: Table, parts: Sequence[tuple[UPath, int]], partition: Mapping[str, str]
     ) -> None:
         """Make staged Parquet files, each with its row count, the content of one partition."""
-        if self._takes_finished_files(table):
-            delta.adopt_parts(self.root, table, parts, partition)
-            return
-        stored = replace(table, columns=tuple(c for c in table.columns if c.name not in partition))
-        paths = [self.uri(part) for part, _ in parts]
-        rows = self.spark.read.schema(stored.ddl).parquet(*paths) if paths else self.empty(table)
-        labels = {column: F.lit(value) for column, value in partition.items()}
-        self.replace(table, rows.withColumns(labels), matching(**partition))
+        if not self.needs_engine(table):
+            delta.commit_files(self.root, table, parts, partition)
+        elif parts or not self.read(table).where(matching(**partition)).isEmpty():
+            rows = self.read_files(table.without(partition), [part for part, _ in parts])
+            labels = {column: F.lit(value) for column, value in partition.items()}
+            self.replace(table, rows.withColumns(labels), matching(**partition))
 
     def stored_tables(self) -> list[str]:
         """The tables that exist, as `layer.name`."""
@@ -116,24 +131,21 @@ class Lake(ABC):
 
     @contextmanager
     def scratch(self, table: Table) -> Iterator[Table]:
-        """An empty twin of the table, to build in before swapping rows in."""
+        """A temporary, empty table with the same declaration."""
         # Engines cache a table by its path, so a name is never used twice.
-        twin = replace(table, name=f"{SCRATCH_PREFIX}{uuid.uuid4().hex}")
+        scratch = replace(table, name=f"{SCRATCH_PREFIX}{uuid.uuid4().hex}")
         try:
-            yield twin
+            yield scratch
         finally:
-            self.drop(twin)
+            self.drop(scratch)
 
     def drop(self, table: Table) -> None:
         check_held()
         remove_folder(delta.table_path(self.root, table))
         self._ensured.discard(table)
 
-    def _takes_finished_files(self, table: Table) -> bool:
-        return True
-
-    def _under_lock(self) -> AbstractContextManager[None]:
-        return stopping_if_lost(self.spark.interruptAll)
+    def _while_lock_is_held(self) -> AbstractContextManager[None]:
+        return interrupt_on_lost_lease(self.spark.interruptAll)
 
     def _location(self, table: Table) -> str:
         return self.uri(delta.table_path(self.root, table))
@@ -149,6 +161,4 @@ class Lake(ABC):
 
     def _writer(self, table: Table, rows: DataFrame) -> DataFrameWriter:
         self.ensure(table)
-        # pyspark-lint: allow cast: a value that its column cannot hold must fail the write
-        declared = rows.select(*(F.col(c.name).cast(c.type).alias(c.name) for c in table.columns))
-        return declared.write.format("delta")
+        return cast_to(table, rows).write.format("delta")

@@ -1,4 +1,4 @@
-"""Exclusive locks under the lake's root, which a killed holder does not keep."""
+"""Exclusive locks under the lake's root, which are freed when their holder is killed."""
 
 import datetime as dt
 import os
@@ -190,8 +190,8 @@ def check_held() -> None:
 
 
 @contextmanager
-def stopping_if_lost(stop: Callable[[], object]) -> Iterator[None]:
-    """For a long write that commits by itself: `stop` is called if a lock is lost meanwhile."""
+def interrupt_on_lost_lease(stop: Callable[[], object]) -> Iterator[None]:
+    """Call `stop` if a lease is lost during a long write that commits by itself."""
     check_held()
     leases, ended = _leases(), threading.Event()
 
@@ -243,7 +243,7 @@ def _leave(key: str) -> None:
 
 
 def _clocks() -> tuple[float, float]:
-    """The first stands still while the machine sleeps, and the second can be set back."""
+    """Both clocks, since the monotonic one stops in sleep and the other can be set back."""
     return time.monotonic(), time.time()
 
 

@@ -1,4 +1,4 @@
-"""Deleting rows, compacting and vacuuming, on any engine. Only the writer may."""
+"""Delete rows, compact and vacuum on any engine, under the writer lock."""
 
 import time
 from collections import Counter
@@ -8,7 +8,6 @@ from pathlib import Path
 from deltalake import DeltaTable
 
 from registry_lakehouse.lake.delta import open_table, table_path
-from registry_lakehouse.lake.identity import table_layout
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.locks import check_held
 from registry_lakehouse.lake.tables import Table
@@ -21,7 +20,7 @@ _DEFAULT_RETENTION_HOURS = 7 * 24
 
 @dataclass(frozen=True)
 class Files:
-    """What an action took away. Unknown when the engine did it."""
+    """The files that an action removed. None when the engine did it and does not say."""
 
     count: int | None = 0
     bytes: int | None = 0
@@ -32,9 +31,9 @@ _UNKNOWN = Files(None, None)
 
 def delete(lake: Lake, table: Table, where: str) -> None:
     """Remove rows in one commit. Their files stay until they are vacuumed."""
-    if _is_the_engines(lake, table):
+    if lake.needs_engine(table):
         if table.full_name in lake.stored_tables():
-            lake.write_by_sql(f"DELETE FROM {lake.sql_name(table)} WHERE {where}")
+            lake.execute(f"DELETE FROM {lake.sql_name(table)} WHERE {where}")
     elif stored := _open(lake, table):
         check_held()
         stored.delete(where)
@@ -42,9 +41,9 @@ def delete(lake: Lake, table: Table, where: str) -> None:
 
 def compact(lake: Lake, table: Table, *, dry_run: bool = False) -> Files:
     """Join each partition's small files, and shorten the log that every reader replays."""
-    if _is_the_engines(lake, table):
+    if lake.needs_engine(table):
         if not dry_run:
-            lake.write_by_sql(f"OPTIMIZE {lake.sql_name(table)}")
+            lake.execute(f"OPTIMIZE {lake.sql_name(table)}")
         return _UNKNOWN
     if (stored := _open(lake, table)) is None:
         return Files()
@@ -60,7 +59,7 @@ def compact(lake: Lake, table: Table, *, dry_run: bool = False) -> Files:
 
 def vacuum(lake: Lake, table: Table, hours: int, *, dry_run: bool = False) -> Files:
     """Remove the data files that the table has not used for `hours`, a killed write's too."""
-    if _is_the_engines(lake, table):
+    if lake.needs_engine(table):
         if not dry_run and table.full_name in lake.stored_tables():
             _vacuum_by_engine(lake, lake.sql_name(table), hours)
         return _UNKNOWN
@@ -78,14 +77,8 @@ def vacuum(lake: Lake, table: Table, hours: int, *, dry_run: bool = False) -> Fi
         check_held()
         folder.fs.rm(sorted(paths))
     if hours > _DEFAULT_RETENTION_HOURS and not dry_run:
-        _remember_removals(stored, hours)
+        _extend_retention(stored, hours)
     return Files(len(paths), sum(present[path]["size"] for path in paths))
-
-
-def _is_the_engines(lake: Lake, table: Table) -> bool:
-    layout = table_layout(lake.settings)
-    is_clustered = layout.clustered and bool(table.cluster_by)
-    return is_clustered or (layout.catalog is not None and table.layer != "ops")
 
 
 def _open(lake: Lake, table: Table) -> DeltaTable | None:
@@ -105,13 +98,13 @@ def _small_files(stored: DeltaTable) -> list[int]:
 
 
 def _unfinished_files(folder: Path, hours: int) -> set[str]:
-    """Sail and `deltalake` write `name#1` and then rename it, and never list such a file."""
+    """The `name#1` files of killed writes, which Sail and `deltalake` never list."""
     before = time.time() - hours * 3600
     return {str(path) for path in folder.rglob("*#[0-9]*") if path.stat().st_mtime <= before}
 
 
-def _remember_removals(stored: DeltaTable, hours: int) -> None:
-    """A file that the log has forgotten would be taken for an orphan as old as its bytes."""
+def _extend_retention(stored: DeltaTable, hours: int) -> None:
+    """Keep removals in the log for `hours`, or vacuum would take their files for orphans."""
     if stored.metadata().configuration.get(_RETENTION) != _interval(hours):
         check_held()
         stored.alter.set_table_properties({_RETENTION: _interval(hours)})
@@ -121,14 +114,14 @@ def _vacuum_by_engine(lake: Lake, name: str, hours: int) -> None:
     # A short RETAIN needs a session setting that serverless compute does not have.
     def retain(period: int) -> None:
         properties = f"'{_RETENTION}' = '{_interval(period)}'"
-        lake.write_by_sql(f"ALTER TABLE {name} SET TBLPROPERTIES ({properties})")
+        lake.execute(f"ALTER TABLE {name} SET TBLPROPERTIES ({properties})")
 
     if not hours:
         # Databricks only marks deleted rows, in files that are then still in use.
-        lake.write_by_sql(f"REORG TABLE {name} APPLY (PURGE)")
+        lake.execute(f"REORG TABLE {name} APPLY (PURGE)")
     retain(hours)
     try:
-        lake.write_by_sql(f"VACUUM {name}")
+        lake.execute(f"VACUUM {name}")
     finally:
         if hours != lake.settings.vacuum_after_hours:
             retain(lake.settings.vacuum_after_hours)

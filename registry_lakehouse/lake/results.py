@@ -1,4 +1,4 @@
-"""Bringing results back from the engine, in bounded memory."""
+"""Fetch results from the engine, in bounded memory."""
 
 import tempfile
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ def stream_result(rows: DataFrame) -> Iterator[pa.Table]:
 
 
 def _from_local_spark(rows: DataFrame) -> Iterator[pa.Table]:
-    """It hands over Arrow only all at once, so a large result goes through local files."""
+    """Fetch a large result through local files, since local Spark cannot stream Arrow."""
     # pyspark-lint: allow collect: bounded by the limit
     head = rows.limit(_PIECE_ROWS + 1).toArrow()
     if len(head) <= _PIECE_ROWS:

@@ -48,7 +48,7 @@ def staging_folder(root: UPath) -> Iterator[UPath]:
 
 
 def remove_leftovers(root: UPath) -> None:
-    """Remove what a killed run left. Only the holder of the writer lock may."""
+    """Remove a killed run's temporary files, under the writer lock."""
     for folder in [root / _FOLDER, *(root / "silver").glob(f"{SCRATCH_PREFIX}*")]:
         remove_folder(folder)
 

@@ -1,7 +1,7 @@
 """How a table is declared. Its DDL, constraints and documentation all come from this."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Layer = Literal["bronze", "silver", "gold", "ops"]
@@ -48,6 +48,9 @@ class Table:
             for column in self.columns
             if column.type in ("date", "timestamp") and column.name not in self.partition_by
         ]
+
+    def without(self, names: Collection[str]) -> "Table":
+        return replace(self, columns=tuple(c for c in self.columns if c.name not in names))
 
 
 COUNTRY_CODE = Column("country_code", "string", "The register's country.")

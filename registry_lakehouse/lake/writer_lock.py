@@ -1,4 +1,4 @@
-"""One writer a lake. Sail cannot be trusted to notice a second."""
+"""The lock that allows one writer at a time, since Sail may not detect a second."""
 
 import logging
 from collections.abc import Callable
@@ -10,13 +10,13 @@ from registry_lakehouse.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_PATIENCE_SECONDS = 6 * 3600
+_TIMEOUT_SECONDS = 6 * 3600
 
 
 def writer_lock(
     settings: Settings,
     on_wait: Callable[[str], None] = log.warning,
-    wait_seconds: float = _PATIENCE_SECONDS,
+    wait_seconds: float = _TIMEOUT_SECONDS,
 ) -> AbstractContextManager[object]:
     # An engine that may not write this lake is refused before even the lock is written.
     table_layout(settings)

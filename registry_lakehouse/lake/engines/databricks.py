@@ -14,7 +14,7 @@ from upath import UPath
 from registry_lakehouse.errors import LakehouseError, describe
 from registry_lakehouse.lake import ddl
 from registry_lakehouse.lake.engines import SESSION_CONF
-from registry_lakehouse.lake.engines.remote import await_server, check_sees_root, keep_alive
+from registry_lakehouse.lake.engines.remote import check_sees_root, keep_alive, wait_for_server
 from registry_lakehouse.lake.identity import table_layout
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.results import small_result
@@ -60,9 +60,8 @@ class CatalogLake(Lake):
         self.ensure(table)
         return self.spark.read.table(self.sql_name(table))
 
-    def _takes_finished_files(self, table: Table) -> bool:
-        # Only the engine may write a managed table's files.
-        return False
+    def needs_engine(self, table: Table) -> bool:
+        return table.layer != "ops"
 
     def stored_tables(self) -> list[str]:
         managed = (f"{layer}.{name}" for layer in self._schemas() for name in self._tables(layer))
@@ -89,12 +88,12 @@ class CatalogLake(Lake):
         for name in self._tables(table.layer):
             if _SCRATCH_NAME.fullmatch(name) and name not in in_use:
                 self.drop(replace(table, name=name))
-        with super().scratch(table) as twin:
-            yield twin
+        with super().scratch(table) as scratch:
+            yield scratch
 
     def drop(self, table: Table) -> None:
         if table.layer != "ops":
-            self.write_by_sql(f"DROP TABLE IF EXISTS {self.sql_name(table)}")
+            self.execute(f"DROP TABLE IF EXISTS {self.sql_name(table)}")
         super().drop(table)
 
     def _create_or_extend(self, table: Table) -> None:
@@ -143,7 +142,7 @@ def _session(url: str | None) -> SparkSession:
         ) from None
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     if url:
-        await_server(url)
+        wait_for_server(url)
     try:
         if url:
             session: SparkSession = DatabricksSession.builder.remote(url).create()

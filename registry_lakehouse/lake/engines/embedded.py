@@ -43,7 +43,7 @@ class EmbeddedLake(Lake):
     def uri(self, path: UPath) -> str:
         if not self.settings.is_local:
             return str(path)
-        return str(_plainly_named(self.settings.root) / Path(path.path).relative_to(self.root.path))
+        return str(_ascii_alias(self.settings.root) / Path(path.path).relative_to(self.root.path))
 
     def resolve_names(self, query: str) -> str:
         # Sail's catalog is in memory and this process's own, so nobody's tables are at stake.
@@ -70,8 +70,8 @@ def open_lake(settings: Settings) -> Lake:
 
 
 @cache
-def _plainly_named(root: str) -> Path:
-    """Sail escapes a Delta path twice, so a space or an accent would send it to another folder."""
+def _ascii_alias(root: str) -> Path:
+    """The root, or a link to it if it has a space or an accent, which Sail would escape twice."""
     if re.fullmatch(_PLAIN_PATH, root):
         return Path(root)
     link = Path(tempfile.mkdtemp()) / "lake"

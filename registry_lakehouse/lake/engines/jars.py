@@ -34,11 +34,11 @@ def s3_package() -> str:
 
 
 def class_path(*, s3: bool) -> str:
-    """With `spark.jars.packages`, every start would resolve and copy them again."""
+    """The cached jars, which `spark.jars.packages` would resolve and copy at every start."""
     _check_java()
     packages = [delta_package(), s3_package()] if s3 else [delta_package()]
     # Spark's own come first, since Delta asks for older versions of some.
-    folders = [spark_home() / "jars", *map(_fetched, packages)]
+    folders = [spark_home() / "jars", *map(_cached_jars, packages)]
     return os.pathsep.join(str(folder / "*") for folder in folders)
 
 
@@ -52,7 +52,7 @@ def _check_java() -> None:
         )
 
 
-def _fetched(package: str) -> Path:
+def _cached_jars(package: str) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     folder = cache / "registry-lakehouse" / "jars" / package.replace(":", "_")
     if not folder.is_dir():

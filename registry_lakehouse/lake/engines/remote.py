@@ -19,13 +19,13 @@ from registry_lakehouse.lake.staging import staging_folder
 from registry_lakehouse.lake.tables import Column, Table
 from registry_lakehouse.settings import ENV_PREFIX
 
-_PATIENCE_SECONDS = 10
+_CONNECT_TIMEOUT_SECONDS = 10
 _HEARTBEAT_SECONDS = 240
 _PROBE = Table("ops", "probe", "Shows that a server sees the root.", (Column("n", "int"),))
 
 
-def await_server(url: str) -> None:
-    """PySpark itself would retry in silence for ten minutes."""
+def wait_for_server(url: str) -> None:
+    """Fail within seconds if no server answers, where PySpark would retry for ten minutes."""
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     try:
         address = DefaultChannelBuilder(url)
@@ -36,7 +36,7 @@ def await_server(url: str) -> None:
         ) from None
     with address.toChannel() as channel:
         try:
-            grpc.channel_ready_future(channel).result(_PATIENCE_SECONDS)
+            grpc.channel_ready_future(channel).result(_CONNECT_TIMEOUT_SECONDS)
         except grpc.FutureTimeoutError:
             raise LakehouseError(
                 f"No Spark Connect server answers at {address.endpoint}. Start it, or correct "
@@ -45,7 +45,7 @@ def await_server(url: str) -> None:
 
 
 def keep_alive(session: SparkSession) -> None:
-    """Servers end an idle session, and decoding a large file leaves it idle for long."""
+    """Ping the server, so that it keeps the session while a large file is decoded."""
 
     def beat() -> None:
         while True:
@@ -67,7 +67,7 @@ def stop_at_exit(session: SparkSession) -> None:
 
 
 def check_sees_root(lake: Lake, advice: str) -> None:
-    """A server that sees another folder would write half a lake there."""
+    """Fail unless the server reads the same files under the root as this process."""
     with staging_folder(lake.root) as folder:
         write_rows(folder, _PROBE, [{"n": 1}])
         location = lake.uri(delta.table_path(folder, _PROBE))

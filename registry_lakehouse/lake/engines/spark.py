@@ -32,14 +32,14 @@ class SparkLake(Lake):
         return with_engine_names(query, {name: self._by_path(p) for name, p in paths.items()})
 
     def _create_or_extend(self, table: Table) -> None:
-        if table.cluster_by and self._is_clustered:
+        if self.needs_engine(table):
             ddl.ensure_table(self.spark, self.sql_name(table), table, clustered=True)
         else:
             super()._create_or_extend(table)
 
-    def _takes_finished_files(self, table: Table) -> bool:
+    def needs_engine(self, table: Table) -> bool:
         # `deltalake` cannot commit to a clustered table.
-        return not (table.cluster_by and self._is_clustered)
+        return bool(table.cluster_by) and self._is_clustered
 
     @cached_property
     def _is_clustered(self) -> bool:
@@ -58,9 +58,9 @@ def open_lake(settings: Settings) -> Lake:
 def _remote_session(url: str) -> SparkSession:
     from pyspark.sql.connect.session import SparkSession as ConnectSession
 
-    from registry_lakehouse.lake.engines.remote import await_server, keep_alive, stop_at_exit
+    from registry_lakehouse.lake.engines.remote import keep_alive, stop_at_exit, wait_for_server
 
-    await_server(url)
+    wait_for_server(url)
     os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
     builder = ConnectSession.builder.remote(url).config(map=dict(SPARK_SESSION_CONF))
     session = cast(SparkSession, builder.create())
