@@ -45,7 +45,7 @@ golden: install
 test-daemon: install
 	$(BIN)/pytest -m daemon registry_lakehouse_tests/orchestration
 
-# The engine suites need Java 17. `test-engines` runs all three with one Spark Connect server.
+# The engine suites need Java 17. `test-engines` runs all three with one JVM.
 ENGINE_TESTS := registry_lakehouse_tests/engines
 DATABRICKS_VENV := .venv-databricks
 # uv cannot see a Python that pyenv has not activated.
@@ -69,7 +69,7 @@ $(DATABRICKS_VENV)/.installed: $(INSTALLED) $(wildcard requirements/databricks*.
 	touch $@
 
 test-spark: jars
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ENGINE_TESTS)/spark
+	$(BIN)/pytest $(ENGINE_TESTS)/spark
 
 test-s3: jars-s3
 	$(BIN)/pytest $(ENGINE_TESTS)/test_s3*.py
@@ -78,7 +78,7 @@ test-databricks: jars install-databricks
 	$(BIN)/pytest $(ENGINE_TESTS)/test_databricks.py
 
 test-engines: jars-s3 install-databricks
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ENGINE_TESTS)
+	$(BIN)/pytest $(ENGINE_TESTS)
 
 .PHONY: lambda test-infra
 

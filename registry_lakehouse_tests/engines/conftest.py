@@ -4,33 +4,23 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
 
 from registry_lakehouse import synthetic
 from registry_lakehouse.cli.demo import DEMO_MONTHS, DEMO_SCALE, DEMO_SEED
 from registry_lakehouse.synthetic import population
 from registry_lakehouse.synthetic.places import places
 from registry_lakehouse.synthetic.writers import synthetic_modules
+from registry_lakehouse_tests.engines.jvm import start_jvm
 from registry_lakehouse_tests.engines.lakes import Cli, only
-from registry_lakehouse_tests.engines.servers import connect_server
 
 for name in [name for name in os.environ if name.startswith(("DATABRICKS_", "SPARK_REMOTE"))]:
     del os.environ[name]
 os.environ.update(SPARK_CONF_DIR=str(Path(__file__).parent), DATABRICKS_CONFIG_FILE=os.devnull)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Of two workers, one has the Spark Connect server and the other starts local Spark."""
-    for item in items:
-        group = "server" if "server" in item.fixturenames else "local"
-        if Path(__file__).parent in item.path.parents:
-            item.add_marker(pytest.mark.xdist_group(group))
-
-
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    with connect_server(tmp_path_factory.mktemp("server")) as started:
+    with start_jvm(tmp_path_factory.mktemp("server")) as started:
         yield started
 
 
@@ -71,22 +61,7 @@ def estonia(releases):
 
 
 @pytest.fixture(scope="session")
-def shared_lake(tmp_path_factory, worker_id):
-    """A lake to read only, which the first worker that asks for it fills."""
-    folder = tmp_path_factory.getbasetemp()
-    folder = folder if worker_id == "master" else folder.parent
-
-    def lake(name, fill):
-        root, mark = folder / name, folder / f"{name}.filled"
-        with FileLock(folder / f"{name}.lock"):
-            if not mark.exists():
-                fill(Cli(root))
-                mark.touch()
-        return Cli(root)
-
+def estonia_on_embedded(tmp_path_factory, estonia):
+    lake = Cli(tmp_path_factory.mktemp("estonia")).land(estonia)
+    lake("run")
     return lake
-
-
-@pytest.fixture(scope="session")
-def estonia_on_embedded(shared_lake, estonia):
-    return shared_lake("estonia", lambda lake: lake.land(estonia)("run"))

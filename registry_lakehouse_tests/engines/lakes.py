@@ -1,4 +1,4 @@
-"""Driving a lake from the command line, each command in its own process, and comparing lakes."""
+"""Driving a lake from the command line, and comparing lakes."""
 
 import csv
 import io
@@ -12,11 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from registry_lakehouse.catalog import model_tables
+from registry_lakehouse.cli import main
 from registry_lakehouse.cli.land import land_files
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.lake.delta import open_table
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 from registry_lakehouse_tests.support.forks import run_forked
+from registry_lakehouse_tests.support.workshop import Workshop
 
 # Sums run in another order, and sines come from another library. This is about a millimetre.
 _TOLERANCE = 1e-8
@@ -27,12 +29,10 @@ _EVERY_LAKE = {
     "geocode_kartverket_url": "http://127.0.0.1/unused",
     "geocode_geoplateforme_url": "http://127.0.0.1/unused",
 }
-_COMMAND = ("-m", "registry_lakehouse.cli")
-_UP_TO_SILVER = """
-from registry_lakehouse.settings import Settings
-from registry_lakehouse_tests.support.workshop import Workshop
-Workshop(Settings(), None).load()
-"""
+
+
+def _load_silver():
+    Workshop(Settings(), None).load()
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Cli:
     root: object
     settings: dict = field(default_factory=dict)
     python: object = sys.executable
+    jvm: object = None  # runs the commands, which would each start their own local Spark
 
     def on(self, engine, **settings):
         return replace(self, settings={"engine": engine} | settings)
@@ -57,18 +58,21 @@ class Cli:
             land_files(settings, release.source, release.files, release.date, allow_smaller=False)
         return self
 
-    def attempt(self, *arguments, cwd=None, program=_COMMAND, **variables):
+    def attempt(self, *arguments, entry=main, **variables):
         settings = {"root": self.root, **_EVERY_LAKE, **self.settings}
         environment = os.environ | {ENV_PREFIX + k.upper(): str(v) for k, v in settings.items()}
         # A session in this process sets it, and local Spark would then not start.
         environment.pop("SPARK_CONNECT_MODE_ENABLED", None)
         environment = {k: str(v) for k, v in (environment | variables).items() if v is not None}
-        if not self.settings and (self.python, program, cwd) == (sys.executable, _COMMAND, None):
-            return run_forked(arguments, environment)
+        if self.jvm:
+            return self.jvm.run(entry, arguments, environment)
+        if self.python == sys.executable:
+            return run_forked(arguments, environment, entry)
+        program = f"from {entry.__module__} import {entry.__name__} as entry; entry()"
         return subprocess.run(
-            [self.python, *program, *arguments],
+            [self.python, "-c", program, *arguments],
             env=environment,
-            cwd=cwd,
+            cwd=Path(__file__).parents[2],
             capture_output=True,
             text=True,
         )
@@ -79,8 +83,8 @@ class Cli:
         return done
 
     def load_silver(self, **options):
-        """What is due, without geocoding and gold, which take three quarters of Spark's time."""
-        self(program=("-c", _UP_TO_SILVER), cwd=Path(__file__).parents[2], **options)
+        """Load what is due as far as silver."""
+        self(entry=_load_silver, **options)
 
     def refusal(self, *arguments, **options):
         """The one line of a command that fails."""

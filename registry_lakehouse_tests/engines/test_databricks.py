@@ -11,6 +11,7 @@ from upath import UPath
 from registry_lakehouse.lake.engines import open_lake
 from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.engines.lakes import Cli, differences, model_paths
+from registry_lakehouse_tests.engines.rebuild_silver import rebuild_silver
 from registry_lakehouse_tests.engines.workspace import (
     CLIENT_ID,
     CLIENT_SECRET,
@@ -75,7 +76,7 @@ def test_companies_are_clustered_with_a_change_feed_by_default(lake, server):
 def test_a_rebuild_goes_through_the_catalog_and_leaves_no_scratch_table(
     lake, server, principal, estonia_on_embedded
 ):
-    lake("rebuild", "--country", "EE", **principal)
+    lake(entry=rebuild_silver, **principal)
     expected = {"company": estonia_on_embedded.path / "silver" / "company"}
     assert differences(expected, {"company": in_catalog(server, "silver.company")}) == {}
     kept = DeltaTable(str(in_catalog(server, "silver.company"))).metadata().configuration

@@ -35,7 +35,7 @@ def test_a_lake_on_s3_goes_from_embedded_to_spark_with_no_false_version(
 ):
     *first, second = estonia
     lake = Cli("s3://lake/registers/my-lake")
-    lake.land(first)("run")
+    lake.land(first).load_silver()
     lake.land([second]).on("spark", memory_limit="4GiB").load_silver(**only_a_profile)
     merged = lake.version("silver.company")
     lake("run")

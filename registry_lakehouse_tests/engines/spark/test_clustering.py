@@ -1,28 +1,40 @@
 import datetime as dt
+import shutil
 
+import pytest
 from deltalake import DeltaTable
 from pyspark.sql import functions as F
 
 from registry_lakehouse.gold.tables import dim_company
 from registry_lakehouse.lake.drafts import draft
 from registry_lakehouse.lake.results import small_result
+from registry_lakehouse.operations.maintain import maintain
 from registry_lakehouse.operations.recovery import writing
+from registry_lakehouse.operations.restore import restore
 from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.support.registers import estonian, estonian_code
 from registry_lakehouse_tests.support.workshop import Workshop
 
 
-def test_the_setting_clusters_companies_and_feeds_their_changes(on_server, tmp_path):
-    clustered = Settings(**dict(on_server.settings) | {"clustering": True})
-    Workshop(clustered, tmp_path).load("ee_companies", "2026-01-04", [estonian(1), estonian(2)])
+@pytest.fixture(scope="module")
+def two_months(server, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clustered")
+    chosen = {"root": str(folder / "lake"), "engine": "spark", "spark_remote": server.url}
+    first = Workshop(Settings(**chosen, clustering=True), folder)
+    first.load("ee_companies", "2026-01-04", [estonian(1), estonian(2)])
     # From here on the lake itself remembers.
-    workshop = Workshop(on_server.settings, tmp_path)
-    workshop.load("ee_companies", "2026-02-04", [estonian(1, nimi="Uus OÜ"), estonian(2)])
+    second = Workshop(Settings(**chosen), folder)
+    second.load("ee_companies", "2026-02-04", [estonian(1, nimi="Uus OÜ"), estonian(2)])
+    return folder / "lake"
+
+
+def test_the_setting_clusters_companies_and_feeds_their_changes(two_months, on_server):
+    shutil.copytree(two_months, on_server.root.path)
 
     def ask(query):
         return small_result(on_server.spark.sql(on_server.resolve_names(query)))
 
-    with writing(workshop.settings) as session, session.lake.staging() as staging:
+    with writing(on_server.settings) as session, session.lake.staging() as staging:
         blank = {c.name: F.lit(None).cast(c.type) for c in dim_company.TABLE.columns}
         company = session.lake.spark.range(1).withColumns(blank)
         draft(session.lake, staging, dim_company.TABLE, {"country_code": "EE"}, company).commit()
@@ -47,3 +59,17 @@ def test_the_setting_clusters_companies_and_feeds_their_changes(on_server, tmp_p
     assert '"clusteringProvider":"liquid"' in log
     assert "Uus" not in log
     assert estonian_code(1) not in log
+
+
+def test_a_clustered_table_is_restored_and_then_vacuumed_by_the_engine(two_months, on_server):
+    shutil.copytree(two_months, on_server.root.path)
+
+    with writing(Settings(**dict(on_server.settings) | {"vacuum_after_hours": 0})) as session:
+        restore(session, "EE", dt.date(2026, 1, 31))
+        actions = maintain(session.plan, session.lake, dt.date(2026, 3, 1))
+        versions = session.history("EE").versions().select("business_id", "is_current").collect()
+
+    assert sorted(map(tuple, versions)) == [(estonian_code(1), True), (estonian_code(2), True)]
+    assert {a.action for a in actions if a.target == "silver.company"} == {"compact", "vacuum"}
+    on_disk = (on_server.root / "silver" / "company").rglob("*.parquet")
+    assert len([path for path in on_disk if "_delta_log" not in path.parts]) == 1

@@ -1,12 +1,12 @@
 """A small demo on both engines.
 
-Spark takes most of a minute for a country's gold, however few its rows, so it makes each once.
-Local Spark starts four countries from nothing. A Spark Connect server merges every register's third
-month, and makes Norway's gold. Estonia's is made in the Databricks suite.
+Spark's time goes into planning, however few the rows, so it makes each country's gold once. Local
+Spark starts four countries from nothing. A Spark Connect server merges the third month of France
+and Norway, and makes Norway's gold. Estonia is loaded in the Databricks and S3 suites.
 """
 
 import shutil
-from functools import partial
+from functools import cache
 from types import SimpleNamespace
 
 import polars as pl
@@ -25,6 +25,7 @@ from registry_lakehouse_tests.engines.lakes import (
 
 AWKWARD_NAME = "données d'été"
 BEGUN_LATER = ("no_entities", "no_workplaces", "ee_companies", "ee_activities")
+THIRD_MONTH = ("fr_establishments", "fr_legal_units", "no_entities", "no_workplaces")
 
 
 def run_and_answer(lake):
@@ -56,29 +57,31 @@ def assert_opens_in_polars(lake, countries=("EE", "ES", "FR", "GB", "IE", "NO"))
 def months(releases):
     first, second, third = by_month(releases)
     later = only(first, BEGUN_LATER)
-    return [[release for release in first if release not in later], later + second, third]
+    begun_first = [release for release in first if release not in later]
+    return [begun_first, later + second, only(third, THIRD_MONTH)]
 
 
 @pytest.fixture(scope="module")
-def embedded_after(shared_lake, months):
-    def fill(count, lake):
+def embedded_after(tmp_path_factory, months):
+    @cache
+    def after(count):
+        lake = Cli(tmp_path_factory.mktemp("embedded") / "lake")
         if count > 1:
             shutil.copytree(after(count - 1).root, lake.root)
         lake.land(months[count - 1])
         run_and_answer(lake) if count == 2 else lake("run")
-
-    def after(count):
-        return shared_lake(f"embedded{count}", partial(fill, count))
+        return lake
 
     return after
 
 
 @pytest.fixture(scope="module")
-def local(tmp_path_factory, months):
-    lake = Cli(tmp_path_factory.mktemp("local") / AWKWARD_NAME).land(months[0])
-    lake, working_folder = lake.on("spark", memory_limit="4GiB"), tmp_path_factory.mktemp("working")
-    run = lake("run", cwd=working_folder)
-    return SimpleNamespace(lake=lake, run=run, working_folder=working_folder)
+def local(tmp_path_factory, months, server):
+    lake = Cli(tmp_path_factory.mktemp("local") / AWKWARD_NAME, jvm=server).land(months[0])
+    lake = lake.on("spark")
+    lake("run")
+    # From the JVM's start on.
+    return SimpleNamespace(lake=lake, output="".join(log.read_text() for log in server.logs))
 
 
 def test_local_spark_gives_the_same_silver_and_gold_rows(embedded_after, local):
@@ -122,11 +125,11 @@ def test_the_comparison_sees_one_changed_value(embedded_after, tmp_path):
     assert list(differences_of(embedded_after(1), changed)) == ["gold.map_by_town"]
 
 
-def test_local_spark_keeps_its_log_and_its_files_to_itself(local):
-    output = local.run.stdout + local.run.stderr
-    assert "[1/" in output
+def test_local_spark_keeps_its_log_and_its_files_to_itself(local, server):
+    output = local.output
+    assert "fr_establishments" in output
     assert not [word for word in (" WARN ", " INFO ", "log4j", ":: ", "[Stage") if word in output]
-    assert list(local.working_folder.iterdir()) == []
+    assert list(server.working_folder.iterdir()) == []
 
 
 def test_local_spark_answers_sql_too_large_to_fetch_at_once(local):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from pyspark.sql.connect.session import SparkSession
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.lake.engines import open_lake
@@ -14,6 +15,7 @@ from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.lake.tables import Column, Table
 from registry_lakehouse.query.sql import run_sql
 from registry_lakehouse.settings import Settings
+from registry_lakehouse_tests.engines.jvm import UNHELPFUL_DEFAULTS
 from registry_lakehouse_tests.engines.lakes import Cli
 
 CHARTERS = Table("gold", "charter", "", (Column("name", "string"), Column("granted", "date")))
@@ -28,6 +30,13 @@ def add_skinners(lake):
     rows = lake.spark.createDataFrame([tuple(SKINNERS.values())], CHARTERS.ddl)
     with lake.staging() as staging:
         lake.append(CHARTERS, staging.checkpoint(rows))
+
+
+def test_a_session_overrides_the_servers_defaults(on_server, server):
+    plain = SparkSession.builder.remote(server.url).create()
+    for key, value in UNHELPFUL_DEFAULTS.items():
+        assert plain.conf.get(key) == value != on_server.spark.conf.get(key)
+    plain.stop()
 
 
 def test_sql_leaves_the_servers_own_table_of_the_same_name_alone(on_server):

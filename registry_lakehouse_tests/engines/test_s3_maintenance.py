@@ -1,20 +1,23 @@
-from registry_lakehouse.settings import ENV_PREFIX, Settings
+from registry_lakehouse.settings import ENV_PREFIX
 from registry_lakehouse_tests.support.command import command
+from registry_lakehouse_tests.support.contents import files
 from registry_lakehouse_tests.support.registers import estonian
 from registry_lakehouse_tests.support.s3 import s3_server
-from registry_lakehouse_tests.support.workshop import Workshop
 
 ROOT = "s3://lake/upkeep"
 
 
-def test_retention_and_vacuum_work_on_s3(tmp_path, monkeypatch):
+def test_retention_and_vacuum_work_on_s3(workshop, tmp_path, monkeypatch):
     monkeypatch.setenv("DAGSTER_HOME", str(tmp_path))
     chosen = {"VACUUM_AFTER_HOURS": "0", "KEEP_LANDING_MONTHS": "1", "KEEP_BRONZE_MONTHS": "1"}
+    for month in (1, 2):
+        workshop.land("ee_companies", f"2026-0{month}-04", [estonian(1, nimi=f"N{month}")])
+    # Loading on S3 has a test of its own, and the stand-in is slow.
+    workshop.run()
     with s3_server("lake") as s3:
-        workshop = Workshop(Settings(root=ROOT), tmp_path)
-        for month in (1, 2):
-            workshop.land("ee_companies", f"2026-0{month}-04", [estonian(1, nimi=f"N{month}")])
-        command(ROOT, "run")
+        for name in files(workshop.settings.root):
+            body = (workshop.settings.root_path / name).read_bytes()
+            s3.put_object(Bucket="lake", Key=f"upkeep/{name}", Body=body)
 
         command(ROOT, "maintain", **{ENV_PREFIX + name: value for name, value in chosen.items()})
 
