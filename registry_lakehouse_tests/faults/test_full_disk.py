@@ -12,7 +12,7 @@ from registry_lakehouse.errors import describe
 from registry_lakehouse_tests.support.contents import files
 from registry_lakehouse_tests.support.crashes import Command
 
-pytestmark = pytest.mark.faults
+pytestmark = [pytest.mark.faults, pytest.mark.xdist_group("months")]
 
 KIB = 1024
 

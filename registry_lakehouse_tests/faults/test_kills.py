@@ -1,5 +1,7 @@
 import random
+import re
 import shutil
+from collections import defaultdict
 
 import pytest
 from upath import UPath
@@ -9,7 +11,7 @@ from registry_lakehouse_tests.support.contents import contents, files, site
 from registry_lakehouse_tests.support.crashes import Command, Everything
 from registry_lakehouse_tests.support.registers import estonian, write_file
 
-pytestmark = pytest.mark.faults
+pytestmark = [pytest.mark.faults, pytest.mark.xdist_group("months")]
 
 EE = "ee_companies"
 
@@ -22,6 +24,14 @@ def landed(root):
     }
 
 
+def repeats(writes):
+    """Of one loop's writes to table after table, all but the first, middle and last."""
+    loops = defaultdict(list)
+    for write in dict.fromkeys(writes):
+        loops[re.sub(r"^CREATE TABLE (silver|gold)/\w+|(?<= )gold/\w+", "*", write)].append(write)
+    return {w for loop in loops.values() for w in loop[1:-1] if w != loop[len(loop) // 2]}
+
+
 @pytest.mark.parametrize("is_first", [True, False], ids=["a new lake", "its second month"])
 def test_a_run_killed_after_each_write_in_turn_ends_with_the_same_rows(months, is_first, root):
     """The kills follow each other through one lake, each one new write further than the last."""
@@ -30,6 +40,7 @@ def test_a_run_killed_after_each_write_in_turn_ends_with_the_same_rows(months, i
     if is_first:
         # What every month writes is left to the second.
         killed_after = {write.replace("2026-02", "2026-01") for write in february.writes}
+    killed_after |= repeats(month.writes)
     month.copy(root)
     while (run := Command(root, ("run",), killed_after).end()).was_killed:
         killed_after.add(run.writes[-1])

@@ -6,7 +6,7 @@ from registry_lakehouse_tests.support.contents import contents, files, site
 from registry_lakehouse_tests.support.crashes import Command, Everything
 from registry_lakehouse_tests.support.registers import british, write_file
 
-pytestmark = pytest.mark.faults
+pytestmark = [pytest.mark.faults, pytest.mark.xdist_group("months")]
 
 RESTORE = ("restore", "--country", "ee", "--to", "2026-02-03")
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from registry_lakehouse_tests.support.forks import FORKS, be_the_command
 
-_PATIENCE_SECONDS = 600
+_TIMEOUT_SECONDS = 600
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Command:
             time.sleep(0.02)
 
     def end(self, kill_after_seconds=None):
-        self._process.join(_PATIENCE_SECONDS if kill_after_seconds is None else kill_after_seconds)
+        self._process.join(_TIMEOUT_SECONDS if kill_after_seconds is None else kill_after_seconds)
         self.seconds = time.monotonic() - self._started
         is_running = self._process.is_alive()
         self._process.kill()
@@ -77,8 +77,8 @@ def _main(folder, root, arguments, survives, environment):
 class _Watcher:
     """Looks at the lake after every call that may have written, and names what is new."""
 
-    def __init__(self, root, account, survives):
-        self._root, self._account, self._survives = root, account, survives
+    def __init__(self, root, log, survives):
+        self._root, self._log, self._survives = root, log, survives
         self._step, self._turn = "", threading.RLock()
         self._files = self._look()
 
@@ -132,8 +132,8 @@ class _Watcher:
             write = " ".join(sorted({self._name_file(path) for path in changed}))
         else:
             return
-        with self._account.open("a") as account:
-            print(write, file=account)
+        with self._log.open("a") as log:
+            print(write, file=log)
         if write not in self._survives:
             os.kill(os.getpid(), signal.SIGKILL)
 

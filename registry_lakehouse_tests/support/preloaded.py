@@ -17,6 +17,7 @@ for module in (
     "dagster._core.run_coordinator",
     "dagster._core.scheduler",
     "dagster._daemon.daemon",
+    "pyarrow.dataset",
     "structlog",
 ):
     import_module(module)

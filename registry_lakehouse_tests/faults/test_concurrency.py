@@ -5,7 +5,7 @@ from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.support.crashes import Command
 from registry_lakehouse_tests.support.registers import estonian, write_file
 
-pytestmark = pytest.mark.faults
+pytestmark = [pytest.mark.faults, pytest.mark.xdist_group("months")]
 
 
 def at_once(root, *commands):
