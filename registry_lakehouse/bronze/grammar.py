@@ -33,7 +33,7 @@ class Grammar:
         self._id_at: int | None = None
         if identifier and column_name(identifier.column) in dialect.columns:
             self._id_at = dialect.columns.index(column_name(identifier.column))
-            # A digit is asked for, since a shifted word can fit a pattern such as the UK's.
+            # A digit is asked for, since a shifted word can fit an id pattern that allows letters.
             self._id = re.compile(rf"(?=.*[0-9])(?:{identifier.pattern})".encode())
 
     def is_one_record(self, lines: list[bytes]) -> bool:

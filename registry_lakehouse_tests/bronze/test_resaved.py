@@ -66,9 +66,14 @@ SAVED = {
 }
 
 
+@pytest.fixture(scope="module")
+def clean_rows():
+    return decode(FR, CLEAN).rows
+
+
 @pytest.mark.parametrize("how", SAVED)
-def test_a_saved_file_gives_the_rows_of_the_clean_one(how):
-    assert decode(FR, SAVED[how]).rows == decode(FR, CLEAN).rows
+def test_a_saved_file_gives_the_rows_of_the_clean_one(clean_rows, how):
+    assert decode(FR, SAVED[how]).rows == clean_rows
 
 
 def test_a_clean_file_is_left_alone_and_draws_no_note():

@@ -108,7 +108,7 @@ def test_with_new_ids_the_name_and_format_choose_among_lookalikes(
     assert content(get(settings, source)) == NEW_ZIP
 
 
-def test_a_catalogue_that_answers_with_a_page_is_a_passing_fault(
+def test_a_catalogue_that_answers_with_a_page_is_a_transient_fault(
     settings, publishers, contracts, get
 ):
     publishers.serve(contracts[FR].resolver.url, HTML)
@@ -215,7 +215,7 @@ def test_a_large_download_that_breaks_leaves_no_multipart_upload(s3, s3_root, pu
     assert content(get(settings, EE)) == body
 
 
-def test_passing_faults_are_retried_when_the_publisher_says(
+def test_transient_faults_are_retried_when_the_publisher_says(
     settings, publishers, get, waits, capsys
 ):
     publishers.fail(

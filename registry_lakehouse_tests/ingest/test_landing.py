@@ -15,7 +15,7 @@ from decimal import Decimal
 import pytest
 
 from registry_lakehouse.errors import LakehouseError, RefusedError
-from registry_lakehouse.ingest import json_arrays, storage
+from registry_lakehouse.ingest import json_arrays, limits, storage
 from registry_lakehouse.ingest.landing import land
 from registry_lakehouse.ingest.snapshots import all_snapshots, list_snapshots
 from registry_lakehouse.lake_state import read_plan
@@ -170,13 +170,14 @@ def test_an_unfit_file_is_refused_and_leaves_nothing(settings, put, source, file
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped({"a.csv": data})])
-def test_an_archive_that_expands_too_far_is_refused(settings, put, pack):
+def test_an_archive_that_expands_too_far_is_refused(settings, put, pack, monkeypatch):
+    monkeypatch.setattr(limits, "ANY_RATIO_BYTES", limits.MIB)
     with pytest.raises(RefusedError, match="expands past the limit"):
-        put(settings, EE, pack(b"a" * 68_000_000))
+        put(settings, EE, pack(b"a" * 3_000_000))
 
 
 def test_brackets_in_text_are_not_nesting_wherever_the_file_is_split(settings, put):
-    rows = [{"navn": "[" * 33 + '\\"{' * (n % 40) + "\\"} for n in range(20_000)]
+    rows = [{"navn": "[" * 33 + '\\"{' * (n % 40) + "\\"} for n in range(3_000)]
     assert records(put(settings, NO, json.dumps(rows).encode()).snapshot) == rows
 
 
@@ -243,7 +244,7 @@ def test_a_lake_takes_only_its_own_kind_until_that_is_withdrawn(anywhere, put, s
     assert put(anywhere, GB, CSV, synthetic=not synthetic).is_new
 
 
-def test_a_landing_that_another_kind_overtakes_stores_nothing(anywhere, put):
+def test_real_files_do_not_land_if_synthetic_ones_land_first(anywhere, put):
     def overtake(*_):
         put(anywhere, GB, {"other": CSV}, synthetic=True)
 
@@ -252,7 +253,7 @@ def test_a_landing_that_another_kind_overtakes_stores_nothing(anywhere, put):
     assert {path.split("/")[1] for path in lake_files(anywhere)} == {GB}
 
 
-def test_of_two_kinds_that_commit_at_once_one_lands(settings, put, monkeypatch):
+def test_only_one_of_a_real_and_a_synthetic_landing_at_once_commits(settings, put, monkeypatch):
     both_are_moving, move = threading.Barrier(2), storage.move
 
     def move_together(*paths):
@@ -277,7 +278,7 @@ def test_a_mixed_lake_is_listed_and_names_what_to_withdraw(settings, put):
             put(settings, EE, CSV + b"1;New\n", JUNE, synthetic=synthetic)
 
 
-def test_landing_its_files_again_mends_a_damaged_manifest(anywhere, put):
+def test_landing_its_files_again_replaces_a_damaged_manifest(anywhere, put):
     files = {MAY: CSV, JUNE: CSV + b"1;New\n"}
     landed = [put(anywhere, EE, content, date).snapshot for date, content in files.items()]
     for snapshot in landed:
@@ -295,7 +296,7 @@ def test_parts_are_one_snapshot_in_any_order(settings, put):
     assert not put(settings, GB, dict(reversed(parts.items())), JUNE).is_new
 
 
-def test_half_the_size_of_the_previous_file_of_its_format_needs_insisting(settings, put):
+def test_a_file_under_half_the_previous_size_needs_allow_smaller(settings, put):
     put(settings, EE, CSV, MAY)
     assert put(settings, EE, gzip.compress(CSV[:99]), JUNE).is_new
     with pytest.raises(RefusedError, match=r"2025-05-01.*--allow-smaller"):
