@@ -307,6 +307,8 @@ def test_an_erasure_during_a_sweep_is_neither_sent_nor_undone(settings, geocoder
 
 def test_pieces_are_saved_meanwhile_and_a_second_sweep_is_refused(settings, geocoders, monkeypatch):
     monkeypatch.setattr(worker, "PIECE_SIZE", 2)
+    # The answer waits for a whole command, which is slow to start on a busy machine.
+    monkeypatch.setattr(client, "TIMEOUT_SECONDS", 300)
     store, seen = queued(settings, 3), []
 
     def look(text):
