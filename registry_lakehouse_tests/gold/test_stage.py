@@ -5,6 +5,7 @@ from registry_lakehouse.pipeline.gazetteer import gazetteer
 from registry_lakehouse_tests.support.registers import british
 
 FISHING = {"SICCode.SicText_1": "03110 - Sea fishing", "RegAddress.PostCode": "AB42 1AA"}
+HIGH_STREET = {"RegAddress.AddressLine1": "1 High Street", **FISHING}
 
 
 def land_gazetteer(workshop, date, latitude):
@@ -61,9 +62,13 @@ def test_gold_of_four_companies(workshop):
 
 
 def test_a_new_gazetteer_redoes_only_the_newest_months_geocode_and_gold(workshop):
-    workshop.load("gb_companies", "2026-01-03", [british(1, **FISHING)])
-    workshop.load("gb_companies", "2026-02-03", [british(2, **FISHING)])
+    land_gazetteer(workshop, "2026-01-01", 57.4)
+    workshop.land("gb_companies", "2026-01-03", [british(1, **HIGH_STREET)])
+    workshop.load("gb_companies", "2026-02-03", [british(2, **HIGH_STREET)])
     catch_up(workshop)
+    # A register of one company has its insights.
+    assert table(workshop, "operating_companies", "at_hotspot", "operating_companies") == {(0, 1)}
+
     land_gazetteer(workshop, "2026-03-01", 57.5)
     with writing(workshop.settings) as session:
         gazetteer(session)
@@ -73,18 +78,9 @@ def test_a_new_gazetteer_redoes_only_the_newest_months_geocode_and_gold(workshop
     ]
 
 
-def test_a_register_of_one_company_has_its_insights(workshop):
-    land_gazetteer(workshop, "2026-01-01", 57.5)
-    address = {"RegAddress.AddressLine1": "1 High Street"}
-    workshop.load("gb_companies", "2026-01-03", [british(1, **FISHING, **address)])
-    catch_up(workshop)
-    assert table(workshop, "operating_companies", "at_hotspot", "operating_companies") == {(0, 1)}
-
-
 def test_fifty_at_one_address_are_placed_and_a_hotspot_until_a_correction_removes_one(workshop):
     land_gazetteer(workshop, "2026-01-01", 57.5)
-    address = {"RegAddress.AddressLine1": "1 High Street", **FISHING}
-    rows = [british(n, **address) for n in range(50)]
+    rows = [british(n, **HIGH_STREET) for n in range(50)]
     workshop.load("gb_companies", "2026-01-03", rows)
     catch_up(workshop)
     assert table(workshop, "address_hotspots", "active_companies") == {(50,)}

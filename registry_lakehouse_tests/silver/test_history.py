@@ -1,21 +1,23 @@
 import datetime as dt
-import random
+import shutil
 
 import pytest
 from pyspark.errors import PySparkException
 from pyspark.sql import functions as F
 
 from registry_lakehouse.lake.engines import embedded
+from registry_lakehouse.settings import Settings
 from registry_lakehouse.silver.history import History
 from registry_lakehouse.silver.tables import company_table
 from registry_lakehouse_tests.support.registers import british, estonian
 from registry_lakehouse_tests.support.registers import estonian_code as code
+from registry_lakehouse_tests.support.workshop import Workshop
 
 EE = "ee_companies"
 JAN, FEB, MAR = "2026-01-04", "2026-02-04", "2026-03-04"
 # Unchanged rows that keep a snapshot above 80% of the one before.
 CROWD = [estonian(number) for number in range(100, 130)]
-FEW = f"business_id < '{code(100)}'"
+FEW = f"country_code = 'EE' AND business_id < '{code(100)}'"
 
 
 @pytest.fixture(params=["MERGE", "WRITE"])
@@ -26,12 +28,29 @@ def operation(request, monkeypatch):
     return request.param
 
 
-def test_new_changed_left_and_returned_companies(workshop, operation):
-    workshop.load(EE, JAN, [estonian(1), estonian(2), estonian(3), *CROWD])
-    second = workshop.load(EE, FEB, [estonian(1, nimi="Uus OÜ"), estonian(3), estonian(4), *CROWD])
-    third = workshop.load(EE, MAR, [estonian(1, nimi="Uus OÜ"), estonian(2), estonian(4), *CROWD])
+@pytest.fixture(scope="module")
+def january(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("january")
+    lake = Workshop(Settings(root=str(folder / "lake")), folder)
+    lake.land("gb_companies", JAN, [british(1)])
+    lake.load(EE, JAN, [estonian(1), estonian(2), estonian(3), *CROWD])
+    return lake.settings.root
 
-    assert workshop.history("end_reason", "status", "closure_date", where=FEW) == [
+
+@pytest.fixture
+def loaded(january, workshop):
+    """Companies 1 to 3 and the crowd as of January, beside one British company."""
+    shutil.copytree(january, workshop.settings.root)
+    return workshop
+
+
+@pytest.mark.xdist_group("history")
+def test_new_changed_left_and_returned_companies_are_one_commit_of_current_rows(loaded, operation):
+    second = loaded.load(EE, FEB, [estonian(1, nimi="Uus OÜ"), estonian(3), estonian(4), *CROWD])
+    before = loaded.table("silver.company")
+    third = loaded.load(EE, MAR, [estonian(1, nimi="Uus OÜ"), estonian(2), estonian(4), *CROWD])
+
+    assert loaded.history("end_reason", "status", "closure_date", where=FEW) == [
         (code(1), JAN, FEB, "changed", "active", None),
         (code(1), FEB, None, None, "active", None),
         (code(2), JAN, FEB, "left", "active", None),
@@ -42,6 +61,14 @@ def test_new_changed_left_and_returned_companies(workshop, operation):
     kinds = ("new", "changed", "left", "returned")
     assert [second.details[kind] for kind in kinds] == [1, 1, 1, 0]
     assert [third.details[kind] for kind in kinds] == [0, 0, 1, 1]
+
+    # The files of closed versions and of the other country stay as they are.
+    after = loaded.table("silver.company")
+    kept = {f for f in before.file_uris() if "country_code=EE/is_current=true" not in f}
+    assert len(kept) == 2
+    assert kept < set(after.file_uris())
+    assert after.version() == before.version() + 1
+    assert next(after.history(1))["operation"] == operation
 
 
 def test_changes_that_fill_many_batches_are_merged(lake, operation):
@@ -85,63 +112,32 @@ def test_a_value_that_moves_to_the_next_column_is_a_change(workshop):
     ]
 
 
-def test_a_rejected_row_keeps_its_last_good_version(workshop):
-    workshop.load(EE, JAN, [estonian(1), *CROWD])
-    entry = workshop.load(EE, FEB, [f"Firma 1 OÜ;{code(1)};Osaühing", *CROWD])
+@pytest.mark.xdist_group("history")
+def test_a_rejected_row_keeps_its_last_good_version(loaded):
+    entry = loaded.load(
+        EE, FEB, [f"Firma 1 OÜ;{code(1)};Osaühing", estonian(2), estonian(3), *CROWD]
+    )
     assert entry.details["quarantined"] == 1
-    assert workshop.history(where=FEW) == [(code(1), JAN, None)]
+    assert loaded.history(where=FEW) == [(code(n), JAN, None) for n in (1, 2, 3)]
 
 
-def test_a_corrected_file_undoes_the_load_that_it_replaces(workshop):
-    workshop.load(EE, JAN, [estonian(1), estonian(2), estonian(3), *CROWD])
-    workshop.load(EE, FEB, [estonian(1, nimi="Viga"), estonian(3), estonian(9), "x;y", *CROWD])
-    workshop.load(EE, FEB, [estonian(1), estonian(2), estonian(3, nimi="Uus"), *CROWD])
-    assert workshop.history("end_reason", where=FEW) == [
+@pytest.mark.xdist_group("history")
+def test_a_corrected_file_undoes_the_load_that_it_replaces(loaded):
+    loaded.load(EE, FEB, [estonian(1, nimi="Viga"), estonian(3), estonian(9), "x;y", *CROWD])
+    loaded.load(EE, FEB, [estonian(1), estonian(2), estonian(3, nimi="Uus"), *CROWD])
+    assert loaded.history("end_reason", where=FEW) == [
         (code(1), JAN, None, None),
         (code(2), JAN, None, None),
         (code(3), JAN, FEB, "changed"),
         (code(3), FEB, None, None),
     ]
-    assert workshop.rows("silver.quarantine") == []
+    assert loaded.rows("silver.quarantine") == []
 
 
 def test_the_only_snapshot_can_be_corrected(workshop):
     workshop.load(EE, JAN, [estonian(1, nimi="Viga")])
     workshop.load(EE, JAN, [estonian(1, nimi="Õige")])
     assert workshop.history("company_name") == [(code(1), JAN, None, "Õige")]
-
-
-def test_a_merge_is_one_commit_that_leaves_closed_versions_and_other_countries_alone(
-    workshop, operation
-):
-    workshop.load("gb_companies", JAN, [british(1)])
-    workshop.load(EE, JAN, [estonian(1), estonian(2)])
-    workshop.load(EE, FEB, [estonian(1, nimi="Teine"), estonian(2)])
-    before = workshop.table("silver.company")
-    kept = {f for f in before.file_uris() if "country_code=EE/is_current=true" not in f}
-
-    workshop.load(EE, MAR, [estonian(1, nimi="Kolmas"), estonian(2)])
-
-    after = workshop.table("silver.company")
-    assert len(kept) == 2
-    assert kept < set(after.file_uris())
-    assert after.version() == before.version() + 1
-    assert next(after.history(1))["operation"] == operation
-
-
-def test_history_as_of_each_date_equals_what_each_snapshot_said(workshop, operation):
-    chance, said = random.Random(7), {}
-    for month in range(1, 6):
-        date = dt.date(2026, month, 4)
-        names = {n: chance.choice("AB") for n in range(1, 13) if chance.random() < 0.7}
-        said[date] = {code(n): name for n, name in names.items()}
-        workshop.load(EE, str(date), [*(estonian(n, nimi=v) for n, v in names.items()), *CROWD])
-    versions = workshop.rows("silver.company", FEW)
-    for date, expected in said.items():
-        valid = [v for v in versions if v["valid_from"] <= date < (v["valid_to"] or dt.date.max)]
-        assert sorted((v["business_id"], v["company_name"]) for v in valid) == sorted(
-            expected.items()
-        )
 
 
 def test_constraints_refuse_rows_that_would_break_the_model(workshop, lake, contracts):

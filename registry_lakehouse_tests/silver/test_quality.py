@@ -74,20 +74,17 @@ def test_a_format_change_stops_the_load_before_the_merge_and_no_other_country(wo
     ]
 
 
-def test_size_is_measured_against_the_last_accepted_snapshot_not_a_blocked_one(workshop):
+def test_a_short_file_is_measured_against_the_last_load_and_accepted_for_its_bytes_only(workshop):
     workshop.load(EE, JAN, firms(100))
     assert workshop.load(EE, FEB, firms(70)).outcome == "blocked"
-    third = workshop.load(EE, MAR, firms(69))
-    assert "69 rows for 2026-03-04, against 100" in third.message
+    blocked = workshop.load(EE, MAR, firms(69))
+    assert "69 rows for 2026-03-04, against 100" in blocked.message
+    assert "--accept 2026-03-04" in blocked.message
 
-
-def test_an_accepted_block_loads_and_is_recorded_for_those_bytes_only(workshop, settings):
-    workshop.load(EE, JAN, firms(100))
-    assert "--accept 2026-02-04" in workshop.load(EE, FEB, firms(70)).message
-    approve(settings, "EE", dt.date(2026, 2, 4))
-    assert workshop.load().rows == 70
+    approve(workshop.settings, "EE", dt.date(2026, 3, 4))
+    assert workshop.load().rows == 69
     assert len(workshop.rows("ops.ledger", "stage = 'approval'")) == 1
-    assert workshop.load(EE, FEB, firms(10)).outcome == "blocked"
+    assert workshop.load(EE, MAR, firms(10)).outcome == "blocked"
 
 
 def test_a_file_without_one_usable_row_is_refused(workshop):
