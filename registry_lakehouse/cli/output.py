@@ -58,19 +58,26 @@ def _table(columns: Sequence[str], rows: Iterable[Row]) -> None:
             width=width if width <= _WIDEST_UNFOLDED else None,
             max_width=width,
         )
-    for line in lines[1:]:
+    line_width, body = _line_width(widths), lines[1:]
+    if body and line_width >= _full_width(widths):
+        # Rich takes its time for each cell, so where nothing folds a whole column is one cell.
+        body = [["\n".join(cells) for cells in zip(*body, strict=True)]]
+    for line in body:
         # As `Text`, since Rich reads markup and emoji codes in a string.
         table.add_row(*map(Text, line))
-    for segments in Console(width=_line_width(widths), height=1).render_lines(table, pad=False):
+    for segments in Console(width=line_width, height=1).render_lines(table, pad=False):
         print("".join(segment.text for segment in segments).rstrip())
 
 
 def _line_width(widths: Sequence[int]) -> int:
     """The terminal's width if folding the long columns makes the table fit, or else the table's."""
-    gaps = _GAP * (len(widths) - 1)
-    narrowest = sum(min(width, _WIDEST_UNFOLDED) for width in widths) + gaps
+    narrowest = _full_width([min(width, _WIDEST_UNFOLDED) for width in widths])
     screen = shutil.get_terminal_size().columns if sys.stdout.isatty() else 0
-    return screen if narrowest <= screen else sum(widths) + gaps
+    return screen if narrowest <= screen else _full_width(widths)
+
+
+def _full_width(widths: Sequence[int]) -> int:
+    return sum(widths) + _GAP * (len(widths) - 1)
 
 
 def _csv(columns: Sequence[str], rows: Iterable[Row]) -> None:

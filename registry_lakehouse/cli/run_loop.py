@@ -30,7 +30,7 @@ def catch_up(
     rebuild: bool = False,
     mention_blocks: bool = True,
 ) -> None:
-    """Ends the process with an error if anything failed, or a newest snapshot is blocked."""
+    """Run what is due, and exit with 1 if a run failed or a newest snapshot is blocked."""
     from registry_lakehouse.lake.writer_lock import writer_lock
     from registry_lakehouse.lake_state import read_plan
     from registry_lakehouse.operations.status import missing_gazetteer

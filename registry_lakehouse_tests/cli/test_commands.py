@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -6,6 +7,7 @@ from typer.testing import CliRunner
 from registry_lakehouse.cli import app
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.pipeline import derive
+from registry_lakehouse_tests.cli.terminal import BAR, at_terminal
 from registry_lakehouse_tests.support.command import command, states
 from registry_lakehouse_tests.support.registers import british, estonian, write_file
 
@@ -28,7 +30,11 @@ def test_a_blocked_country_holds_back_no_other_until_it_is_accepted(workshop):
     first = command(root, "run", succeeds=False)
     assert "ee_companies of 2026-02-04 is blocked. snapshot_size" in first.stderr
     assert "fetch geonames_cities geonames_postal" in first.stderr
-    assert (states(root)[EE], states(root)["gb_companies"]) == ("blocked", "up to date")
+    runs = int(re.search(r"(\d+) runs in", first.stdout)[1])
+    lines = [line for line in first.stderr.splitlines() if line.startswith("[")]
+    assert [line.partition("/")[0] for line in lines] == [f"[{n + 1}" for n in range(runs)]
+    assert any(line.endswith("] GB 2026-03") for line in lines)
+    assert states(root).items() >= {(EE, "blocked"), ("gb_companies", "up to date")}
 
     before = workshop.versions()
     assert "is blocked" in command(root, "run", succeeds=False).stderr
@@ -41,7 +47,8 @@ def test_a_blocked_country_holds_back_no_other_until_it_is_accepted(workshop):
 def test_rebuild_takes_in_a_late_month_and_redoes_its_gold(workshop):
     workshop.load(EE, "2026-02-04", [estonian(1), estonian(2)])
     workshop.load(EE, "2026-01-04", [estonian(1)])
-    command(workshop.settings.root, "rebuild", "--country", "EE")
+    shown = at_terminal(workshop.settings.root, "rebuild", "--country", "EE")
+    assert re.search(rf"{BAR}.* \[1/\d\] EE 2026-02", shown)
     months = {str(row["month"]): row["companies"] for row in workshop.rows("gold.map_by_section")}
     assert months == {"2026-01-01": 1, "2026-02-01": 2}
     assert len(workshop.rows("gold.dim_company")) == 2
@@ -51,6 +58,16 @@ def test_land_says_when_the_bytes_are_already_there(ask, tmp_path):
     path = str(write_file(tmp_path / "ee.csv", EE, [estonian(1)]))
     assert ask("land", EE, path, "--date", "2026-01-04") == f"Landed {EE} of 2026-01-04.\n"
     assert "Nothing landed" in ask("land", EE, path, "--date", "2026-02-04")
+
+
+def test_land_shows_a_bar_at_a_terminal_and_one_line_elsewhere(tmp_path):
+    path = write_file(tmp_path / "ee.csv", EE, [estonian(1)])
+    arguments, line = ("land", EE, path, "--date", "2026-01-04"), f"Landed {EE} of 2026-01-04."
+
+    piped, shown = command(tmp_path / "a", *arguments), at_terminal(tmp_path / "b", *arguments)
+
+    assert (piped.stdout, piped.stderr) == (f"{line}\n", "")
+    assert re.search(rf"{BAR} landing {EE}  0.0 of 0.0 MB.*{line}", shown, re.S)
 
 
 def test_generated_files_land_as_synthetic(ask, tmp_path):

@@ -8,8 +8,10 @@ import dagster as dg
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
+from typer.testing import CliRunner
 
 from registry_lakehouse.catalog import all_tables
+from registry_lakehouse.cli import app
 from registry_lakehouse.lake.delta import open_table
 from registry_lakehouse.lake.ops_tables import COST_REPORT, ERASURES
 from registry_lakehouse.synthetic.planted import PERSON_MARKER
@@ -19,8 +21,13 @@ from registry_lakehouse_tests.support.registers import estonian
 pytestmark = pytest.mark.xdist_group("demo")
 
 
-def one(demo, query):
-    return command(demo.settings.root, "sql", query, "--format", "csv").stdout.split()[1:]
+def sql_rows(demo, query):
+    """In this process, which spares the engine's start."""
+    environment = {"REGISTRY_LAKEHOUSE_ROOT": demo.settings.root}
+    done = CliRunner().invoke(
+        app, ["sql", query, "--format=csv"], env=environment, catch_exceptions=False
+    )
+    return done.stdout.split()[1:]
 
 
 def test_it_says_that_it_is_synthetic_and_its_own_example_works(demo):
@@ -32,6 +39,13 @@ def test_it_says_that_it_is_synthetic_and_its_own_example_works(demo):
     assert "synthetic" in command(demo.settings.root, "status").stdout
 
 
+def test_its_log_has_one_line_a_source_and_a_run(demo, contracts):
+    titles = re.findall(r"^\[\d+/\d+\] (.*)", demo.output.stderr, re.M)
+    assert sorted(titles[: len(contracts)]) == sorted(f"landing {source}" for source in contracts)
+    runs = re.search(r"(\d+) runs? in", demo.output.stdout)
+    assert len(titles) == len(contracts) + (int(runs[1]) if runs else 0)
+
+
 def test_every_source_is_up_to_date_and_every_table_is_as_declared(demo, contracts):
     assert states(demo.settings.root) == dict.fromkeys(contracts, "up to date")
     for table in set(all_tables(contracts)) - {ERASURES, COST_REPORT}:
@@ -41,7 +55,7 @@ def test_every_source_is_up_to_date_and_every_table_is_as_declared(demo, contrac
 
 
 def test_most_active_companies_of_every_country_are_placed(demo, contracts):
-    placed = one(
+    placed = sql_rows(
         demo,
         "SELECT country_code FROM gold.dim_company WHERE status = 'active' GROUP BY 1 "
         "HAVING avg(IF(geo_precision = 'none', 0, 1)) > 0.85 ORDER BY 1",
@@ -81,7 +95,7 @@ def test_no_person_gets_past_landing_but_sites_which_stop_at_bronze(demo):
         ("bronze", "no_workplaces"),
     }
     assert PERSON_MARKER not in (demo.output.stdout + demo.output.stderr).upper()
-    assert one(
+    assert sql_rows(
         demo,
         "SELECT count(*) > 0 AS a, count_if(geo_precision = 'address') AS b FROM gold.dim_company "
         "WHERE is_natural_person",

@@ -5,6 +5,7 @@ import pytest
 
 from registry_lakehouse.cli import main
 from registry_lakehouse.ingest.landing import land
+from registry_lakehouse_tests.cli.terminal import BAR, at_terminal
 from registry_lakehouse_tests.support.automation import FIXTURES, fixture_bytes
 from registry_lakehouse_tests.support.publishers import stand_in_publishers
 
@@ -35,9 +36,17 @@ def fetch(settings, publishers, monkeypatch, capsys):
 def test_a_release_is_landed_once(fetch, publishers):
     publishers.publish("ee_companies", ESTONIA, RELEASED)
 
-    assert fetch("ee_companies")[:2] == (0, "ee_companies: landed the release of 2026-06-04.\n")
+    assert fetch("ee_companies") == (0, "ee_companies: landed the release of 2026-06-04.\n", "")
     code, output, _ = fetch("ee_companies")
     assert (code, output) == (0, "ee_companies: unchanged since the release of 2026-06-04.\n")
+
+
+def test_a_terminal_gets_a_bar_too(fetch, publishers, settings):
+    publishers.publish("ee_companies", ESTONIA, RELEASED)
+
+    shown = at_terminal(settings.root, "fetch", "ee_companies")
+
+    assert f"{BAR} fetching ee_companies" in shown and "landed the release" in shown
 
 
 def test_with_no_source_it_carries_on_past_failures_and_reports_them(fetch, publishers, workshop):

@@ -9,7 +9,7 @@ from registry_lakehouse.pipeline import derive
 from registry_lakehouse.pipeline.gazetteer import gazetteer
 from registry_lakehouse.planning.plan import Partition
 from registry_lakehouse.settings import Settings
-from registry_lakehouse_tests.query import rows
+from registry_lakehouse_tests.query import rows, special_cases
 from registry_lakehouse_tests.support.workshop import Workshop
 
 
@@ -38,6 +38,22 @@ def registers(tmp_path_factory):
     before = lake.versions()
     yield lake
     assert lake.versions() == before, "a question wrote to the lake"
+
+
+@pytest.fixture(scope="session")
+def special_lake(tmp_path_factory):
+    """`special_cases` through silver. Its users are one xdist group."""
+    folder = tmp_path_factory.mktemp("special")
+    lake = Workshop(Settings(root=str(folder / "lake")), folder)
+    for day, is_later in (("2026-01-02", False), ("2026-02-02", True)):
+        lake.land("ee_companies", day, special_cases.estonians(is_later))
+        lake.land("fr_legal_units", day, special_cases.french_owners(is_later))
+        lake.load("fr_establishments", day, special_cases.french_sites(is_later))
+        if not is_later:
+            lake.first_version = lake.versions()["company"]
+            lake.first_rows = lake.rows("silver.company")
+    assert [len(lake.plan.accepted(country)) for country in ("EE", "FR")] == [2, 2]
+    return lake
 
 
 @pytest.fixture

@@ -5,43 +5,19 @@ import datetime as dt
 import pytest
 
 from registry_lakehouse.api import Registry
-from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.query.answers import picked
-from registry_lakehouse_tests.support.registers import (
-    estonian,
-    french_owner,
-    french_site,
-    siren,
-    siret,
-)
-from registry_lakehouse_tests.support.workshop import Workshop
+from registry_lakehouse_tests.query.special_cases import CEASING, LIVING, SHARED_VAT, UNTOLD_OPEN
+from registry_lakehouse_tests.support.registers import siren, siret
 
-pytestmark = pytest.mark.xdist_group("company_status")
+pytestmark = pytest.mark.xdist_group("special")
 
-LIVING, CEASING, UNTOLD_OPEN, UNTOLD_SHUT = 1, 2, 3, 4
-JANUARY, SHARED_VAT = dt.date(2026, 1, 2), "EE100000007"
+JANUARY = dt.date(2026, 1, 2)
 NOT_KNOWN = "The lake does not know whether the company itself is closed."
 
 
-@pytest.fixture(scope="module")
-def registry(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("status")
-    lake = Workshop(Settings(root=str(folder / "lake")), folder)
-    shut = {"etatAdministratifEtablissement": "F", "dateDebut": "2020-01-01"}
-    sites = [french_site(n, etablissementSiege="true", **shut) for n in (1, 2, 3, 4)]
-    sites.append(french_site(UNTOLD_OPEN, siret=siret(UNTOLD_OPEN, 2)))
-    for day, state in (("2026-01-02", "A"), ("2026-02-02", "C")):
-        states = {LIVING: "A", CEASING: state, UNTOLD_OPEN: "", UNTOLD_SHUT: ""}
-        owners = [
-            french_owner(n, etatAdministratifUniteLegale=s, denominationUniteLegale="FOURNIL")
-            for n, s in states.items()
-        ]
-        lake.land("fr_legal_units", day, owners)
-        # The same bytes would not land twice.
-        sites.reverse()
-        assert str(lake.load("fr_establishments", day, sites).snapshot_date) == day
-    lake.load("ee_companies", "2026-01-04", [estonian(n, kmkr_nr=SHARED_VAT) for n in (1, 2)])
-    return Registry(lake.settings.root)
+@pytest.fixture
+def registry(special_lake):
+    return Registry(special_lake.settings.root)
 
 
 def test_a_companys_id_gets_the_companys_status(registry):

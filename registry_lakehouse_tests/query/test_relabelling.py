@@ -1,37 +1,24 @@
 """One unit's events are those that the whole country's show for it."""
 
 import pyarrow.compute as pc
+import pytest
 
 from registry_lakehouse.api import Registry
 from registry_lakehouse_tests.query.answers import picked
-from registry_lakehouse_tests.support.registers import estonian, estonian_code
+from registry_lakehouse_tests.query.special_cases import (
+    CONVERTED,
+    MOVER,
+    RENUMBERED,
+    REWORDED,
+    STEADY,
+)
+from registry_lakehouse_tests.support.registers import estonian_code
 
-JANUARY, FEBRUARY = "2026-01-04", "2026-02-04"
-RENUMBERED, MOVER, CONVERTED, REWORDED, STEADY = 0, 6, 7, 9, 10
+pytestmark = pytest.mark.xdist_group("special")
 
 
-def unit(number, place, form="Osaühing"):
-    return estonian(number, asukoha_ehak_kood=place, ettevotja_oiguslik_vorm=form)
-
-
-def test_show_and_a_watch_list_tell_a_relabelling_as_changes_does(workshop):
-    # Unit 8 keeps the converted one's old form in use, and the steady ones the mover's old place.
-    same = [unit(8, "0500", "Täisühing"), *(unit(n, "0500") for n in range(STEADY, 40))]
-    before = [
-        *(unit(n, "0400") for n in range(6)),
-        unit(MOVER, "0500"),
-        unit(CONVERTED, "0500", "Täisühing"),
-        unit(REWORDED, "0500", "Tulundusühistu"),
-    ]
-    after = [
-        *(unit(n, "0401") for n in range(6)),
-        unit(MOVER, "0401"),
-        unit(CONVERTED, "0500", "Usaldusühing"),
-        unit(REWORDED, "0500", "Maaparandusühistu"),
-    ]
-    workshop.load("ee_companies", JANUARY, before + same)
-    assert workshop.load("ee_companies", FEBRUARY, after + same).outcome == "done"
-    registry = Registry(workshop.settings.root)
+def test_show_and_a_watch_list_tell_a_relabelling_as_changes_does(special_lake):
+    registry = Registry(special_lake.settings.root)
     expected = {
         RENUMBERED: [],
         MOVER: ["moved"],

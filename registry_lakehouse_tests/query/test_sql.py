@@ -6,7 +6,6 @@ from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.query.sql import run_sql
 from registry_lakehouse.query.sql_guard import checked_statement
 from registry_lakehouse_tests.query.answers import records
-from registry_lakehouse_tests.support.registers import french_owner, french_site
 
 pytestmark = pytest.mark.xdist_group("questions")
 
@@ -179,20 +178,3 @@ def test_a_missing_table_gets_the_names_of_the_others(ask, settings):
         ask("sql", "SELECT * FROM silver.firms")
     with pytest.raises(LakehouseError, match="is empty"):
         next(run_sql(settings, "SELECT * FROM silver.firms"))
-
-
-def test_an_opted_out_address_cannot_be_read_from_an_earlier_version(workshop):
-    def ask(source):
-        pieces = run_sql(workshop.settings, f"SELECT DISTINCT address_line FROM {source}")
-        return [row["address_line"] for piece in pieces for row in piece.to_pylist()]
-
-    workshop.land("fr_legal_units", "2026-01-02", [french_owner(1)])
-    workshop.load("fr_establishments", "2026-01-02", [french_site(1, libelleVoieEtablissement="X")])
-    version = workshop.versions()["company"]
-    assert ask("silver.company") != [None]
-    opted_out = french_site(1, statutDiffusionEtablissement="P")
-    workshop.load("fr_establishments", "2026-02-02", [opted_out])
-
-    assert ask("silver.company") == [None]
-    with pytest.raises(LakehouseError, match="does not read VERSION AS OF"):
-        ask(f"silver.company VERSION AS OF {version}")
