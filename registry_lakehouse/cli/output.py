@@ -49,17 +49,20 @@ def _table(columns: Sequence[str], rows: Iterable[Row]) -> None:
         tell(f"Showing the first {_MOST_TABLE_ROWS:,} rows. --format csv or json gives them all.")
     lines = [[printable(as_text(value)) for value in row] for row in (columns, *shown)]
     widths = [max(1, *map(cell_len, cells)) for cells in zip(*lines, strict=True)]
+    line_width = _line_width(widths)
+    fits = line_width >= _full_width(widths)
     table = Table(box=None, padding=(0, _GAP, 0, 0), pad_edge=False)
     for place, (name, width) in enumerate(zip(lines[0], widths, strict=True)):
         table.add_column(
             Group(Text(name), Rule(characters="-")),
             justify="right" if any(_is_number(row[place]) for row in shown) else "left",
             overflow="fold",
-            width=width if width <= _WIDEST_UNFOLDED else None,
+            no_wrap=fits,
+            width=width if fits or width <= _WIDEST_UNFOLDED else None,
             max_width=width,
         )
-    line_width, body = _line_width(widths), lines[1:]
-    if body and line_width >= _full_width(widths):
+    body = lines[1:]
+    if body and fits:
         # Rich takes its time for each cell, so where nothing folds a whole column is one cell.
         body = [["\n".join(cells) for cells in zip(*body, strict=True)]]
     for line in body:
