@@ -102,6 +102,7 @@ lint: install
 	$(BIN)/python -m tools.pyspark_lint registry_lakehouse
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry . && $(BIN)/deptry registry_lakehouse --optional-dependencies-dev-groups dev
 
 # Existing pins stay; delete a line to let that package move.
 constraints:
