@@ -72,6 +72,10 @@ class Runner:
 
 
 def _failure(result: dg.ExecuteInProcessResult) -> str | None:
+    # Dagster makes Ctrl-C the failure of one run, but it is meant for the whole command.
+    errors = (getattr(event.event_specific_data, "error", None) for event in result.all_events)
+    if any(error and error.cls_name == "DagsterExecutionInterruptedError" for error in errors):
+        raise KeyboardInterrupt
     for event in result.get_step_failure_events():
         failure = event.step_failure_data
         if failure.user_failure_data and failure.user_failure_data.description:

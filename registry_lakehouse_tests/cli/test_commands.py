@@ -1,12 +1,13 @@
 import re
 import shutil
+import signal
 
 import pytest
 from typer.testing import CliRunner
 
 from registry_lakehouse.cli import app
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.pipeline import derive
+from registry_lakehouse.pipeline import decode, derive
 from registry_lakehouse_tests.cli.terminal import BAR, at_terminal
 from registry_lakehouse_tests.support.command import command, states
 from registry_lakehouse_tests.support.registers import british, estonian, write_file
@@ -96,6 +97,16 @@ def test_an_old_months_failed_gold_holds_up_no_later_month(workshop, ask, monkey
 
     assert (done.exit_code, done.stderr.count("Error: EE 2026-01 failed")) == (1, 1)
     assert len(workshop.rows("gold.dim_company")) == 2
+
+
+def test_ctrl_c_stops_the_command_and_not_only_its_run(workshop, ask, monkeypatch):
+    workshop.land(EE, "2026-01-04", [estonian(1)])
+    workshop.land("gb_companies", "2026-01-03", [british(1)])
+    monkeypatch.setattr(decode, "load_bronze", lambda *_, **__: signal.raise_signal(signal.SIGINT))
+
+    done = CliRunner().invoke(app, ["run"])
+
+    assert (done.exit_code, re.findall(r"^\[(\d)/", done.stderr, re.M)) == (130, ["1"])
 
 
 @pytest.mark.parametrize(
