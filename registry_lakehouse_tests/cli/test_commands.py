@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from registry_lakehouse.cli import app
 from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.lake.engines import open_lake
 from registry_lakehouse.pipeline import decode, derive
 from registry_lakehouse_tests.cli.terminal import BAR, at_terminal
 from registry_lakehouse_tests.support.command import command, states
@@ -107,6 +108,7 @@ def test_ctrl_c_stops_the_command_and_not_only_its_run(workshop, ask, monkeypatc
     done = CliRunner().invoke(app, ["run"])
 
     assert (done.exit_code, re.findall(r"^\[(\d)/", done.stderr, re.M)) == (130, ["1"])
+    assert open_lake(workshop.settings).spark.range(2).count() == 2
 
 
 @pytest.mark.parametrize(

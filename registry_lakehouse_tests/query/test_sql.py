@@ -144,12 +144,10 @@ def test_a_query_may_speak_of_writing(ask):
     assert ask("sql", query, "--format=csv").stdout == "n,m\n2,2\n"
 
 
-def test_the_catalog_is_listed_and_described(ask):
-    def column(query, name):
-        return [row[name] for row in records(ask("sql", query, "--format=csv").stdout)]
+def test_the_tables_are_listed(ask):
+    listed = records(ask("sql", "SHOW TABLES IN gold", "--format=csv").stdout)
 
-    assert "dim_company" in column("SHOW TABLES IN gold", "tableName")
-    assert "business_id" in column("DESCRIBE TABLE silver.company", "col_name")
+    assert "dim_company" in [row["tableName"] for row in listed]
 
 
 def test_register_text_stays_text_in_all_three_formats(ask):

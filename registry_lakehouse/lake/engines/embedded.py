@@ -4,7 +4,9 @@ import atexit
 import os
 import re
 import shutil
+import signal
 import tempfile
+import threading
 from functools import cache
 from pathlib import Path
 
@@ -100,6 +102,9 @@ def _session(memory_limit: int) -> SparkSession:
         session.conf.set(key, value)
     # Or PySpark walks the stack for every expression, to name call sites that Sail never reports.
     session.conf.set("spark.python.sql.dataFrameDebugging.enabled", "false")
+    if threading.current_thread() is threading.main_thread():
+        # Sail has taken Ctrl-C for its own end, and PySpark would then retry for ten minutes.
+        signal.signal(signal.SIGINT, signal.getsignal(signal.SIGINT))
     atexit.register(server.stop)
     atexit.register(session.stop)
     return session  # type: ignore[return-value]
