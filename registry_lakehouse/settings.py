@@ -42,7 +42,7 @@ def _check_cron(schedule: str) -> str:
     raise ValueError("it must be `off` or five cron fields that can occur, such as `0 6 * * *`")
 
 
-_CronOrOff = Annotated[str, AfterValidator(_check_cron)]
+_CronOrOff = Annotated[str, AfterValidator(_check_cron), Field(validate_default=False)]
 
 
 class Settings(BaseSettings):
