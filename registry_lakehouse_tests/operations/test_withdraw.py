@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import shutil
 
 import pytest
 
@@ -19,6 +20,8 @@ from registry_lakehouse_tests.support.contents import contents, site
 from registry_lakehouse_tests.support.registers import british, estonian, write_file
 from registry_lakehouse_tests.support.side_files import activity, entity, general_data, workplace
 from registry_lakehouse_tests.support.workshop import Workshop
+
+pytestmark = pytest.mark.xdist_group("withdraw")
 
 EE, SIDE = "ee_companies", "ee_activities"
 JAN, FEB, MAR = "2026-01-04", "2026-02-04", "2026-03-04"
@@ -54,16 +57,30 @@ def state(workshop):
     return contents(workshop.settings.root), source_statuses(workshop.plan)
 
 
-def with_and_without(tmp_path, landings, mistake, load):
+@pytest.fixture(scope="module")
+def lake_after(tmp_path_factory):
+    """Gives a copy of the lake after some landings. Cases that start alike share that work."""
+    made = {}
+
+    def copy_of(landings, load=Workshop.load):
+        folder, key = tmp_path_factory.mktemp("lake"), repr((landings, load))
+        if landings and key not in made:
+            made[key] = copy_of(landings[:-1], load)
+            made[key].land(*landings[-1])
+            load(made[key])
+        if landings:
+            shutil.copytree(made[key].settings.root, folder / "lake")
+        return Workshop(Settings(root=str(folder / "lake")), folder)
+
+    return copy_of
+
+
+def with_and_without(lake_after, landings, mistake, load):
     """Two lakes. The `mistake`-th landing is withdrawn from one, and left out of the other."""
-    lakes = [Workshop(Settings(root=str(tmp_path / name)), tmp_path) for name in ("a", "b")]
-    for place, landing in enumerate(landings):
-        for lake in lakes[:1] if place == mistake else lakes:
-            lake.land(*landing)
-            load(lake)
-    withdraw(lakes[0], *landings[mistake][:2])
-    load(lakes[0])
-    return lakes
+    withdrawn = lake_after(landings, load)
+    withdraw(withdrawn, *landings[mistake][:2])
+    load(withdrawn)
+    return withdrawn, lake_after([*landings[:mistake], *landings[mistake + 1 :]], load)
 
 
 MONTHS = [(EE, JAN, firms("A")), (EE, FEB, firms("B")), (EE, MAR, firms("C"))]
@@ -100,8 +117,8 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_history_and_status_are_as_if_the_snapshot_had_never_landed(tmp_path, case):
-    withdrawn, never = with_and_without(tmp_path, *CASES[case], Workshop.load)
+def test_history_and_status_are_as_if_the_snapshot_had_never_landed(lake_after, case):
+    withdrawn, never = with_and_without(lake_after, *CASES[case], Workshop.load)
     assert state(withdrawn) == state(never)
 
 
@@ -110,15 +127,14 @@ def test_history_and_status_are_as_if_the_snapshot_had_never_landed(tmp_path, ca
     [(MONTHS[:2], 1), ([MONTHS[0], ("gb_companies", JAN, [british(1)])], 1)],
     ids=["newest", "only"],
 )
-def test_gold_links_and_the_site_follow(tmp_path, landings, mistake):
-    withdrawn, never = with_and_without(tmp_path, landings, mistake, Workshop.run)
+def test_gold_links_and_the_site_follow(lake_after, landings, mistake):
+    withdrawn, never = with_and_without(lake_after, landings, mistake, Workshop.run)
     assert state(withdrawn) == state(never)
     assert site(withdrawn.settings.root) == site(never.settings.root)
 
 
-def test_a_lake_whose_only_snapshot_is_withdrawn_publishes_nothing_of_it(workshop):
-    workshop.land(EE, JAN, firms("A"))
-    workshop.run()
+def test_a_lake_whose_only_snapshot_is_withdrawn_publishes_nothing_of_it(lake_after):
+    workshop = lake_after(MONTHS[:1], Workshop.run)
     withdraw(workshop, EE, JAN)
     workshop.run()
     assert contents(workshop.settings.root) == {}
@@ -160,13 +176,14 @@ def test_a_withdrawn_gazetteer_takes_its_positions_with_it(workshop):
 
 
 @pytest.mark.parametrize("step", ["finish_restores", "_delete_rows", "_set_aside", "_account"])
-def test_repeating_an_interrupted_withdrawal_takes_back_no_second_file(workshop, monkeypatch, step):
+def test_repeating_an_interrupted_withdrawal_takes_back_no_second_file(
+    lake_after, monkeypatch, step
+):
     def fail(*_):
         raise OSError("No space left on device")
 
-    workshop.load(EE, JAN, firms("Right"))
-    before = workshop.history("company_name")
-    workshop.load(EE, JAN, firms("Wrong"))
+    before = lake_after(MONTHS[:1]).history("company_name")
+    workshop = lake_after([MONTHS[0], (EE, JAN, firms("Wrong"))])
     with monkeypatch.context() as patch, pytest.raises(OSError):
         patch.setattr(withdrawing, step, fail)
         withdraw(workshop, EE, JAN)
@@ -177,10 +194,8 @@ def test_repeating_an_interrupted_withdrawal_takes_back_no_second_file(workshop,
     assert workshop.history() == []
 
 
-def test_a_withdrawal_that_would_lose_later_history_or_names_no_snapshot_is_refused(workshop):
-    for landing in MONTHS:
-        workshop.land(*landing)
-    workshop.load()
+def test_a_withdrawal_that_would_lose_later_history_or_names_no_snapshot_is_refused(lake_after):
+    workshop = lake_after(MONTHS)
     keeping = {"keep_landing_months": 1, "keep_bronze_months": 1}
     with writing(workshop.settings.model_copy(update=keeping)) as session:
         maintain(session.plan, session.lake, dt.date(2026, 3, 10))
@@ -192,9 +207,9 @@ def test_a_withdrawal_that_would_lose_later_history_or_names_no_snapshot_is_refu
     assert workshop.versions() == before
 
 
-def test_another_countrys_links_are_made_again_with_the_country_that_lost_its_first(workshop):
-    for landing in (*MONTHS[:2], ("gb_companies", JAN, [british(1)])):
-        workshop.land(*landing)
+def test_another_countrys_links_are_made_again_with_the_country_that_lost_its_first(lake_after):
+    workshop = lake_after(MONTHS[:2], Workshop.run)
+    workshop.land("gb_companies", JAN, [british(1)])
     workshop.run()
     withdraw(workshop, EE, JAN)
     workshop.load()
