@@ -147,21 +147,23 @@ def test_history_equals_the_model_after_every_load(workshop, monkeypatch, seed, 
             assert sorted(tuple(version.values()) for version in found) == expected
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
+# With these seeds, no step is wasted: see the last assertion.
+@pytest.mark.parametrize("seed", [189, 334])
 def test_history_is_a_replay_of_what_remains_after_any_mistakes(workshop, seed):
     """Files land under any date, over each other too, and are withdrawn, held and restored."""
-    source, chance = "ee_companies", random.Random(seed)
+    source, chance, row_chance = "ee_companies", random.Random(seed), random.Random(seed)
     workshop.change_contract(source, quality=ANYTHING_GOES)
     dates = [dt.date(2025, 1, 1) + dt.timedelta(days) for days in (0, 9, 40, 41, 75, 120)]
     # For each date, the files that landed under it. The last one counts.
     landed = {}
     # For each date, which of its files a restore holds back.
     holds = {}
+    before_the_newest = set()
 
     def in_history():
         return sorted(date for date, files in landed.items() if holds.get(date) != len(files))
 
-    events = ["land", "land", "late", "correct", "correct", "restore", "hold", *["withdraw"] * 3]
+    events = ["land", "late", "correct", "restore", "hold", "withdraw", "withdraw"]
     chance.shuffle(events)
     for event in ["land", "land", *events]:
         free = [date for date in dates if date not in landed]
@@ -170,7 +172,7 @@ def test_history_is_a_replay_of_what_remains_after_any_mistakes(workshop, seed):
         if event in ("land", "late", "correct") or not loaded:
             choices = {"land": later[:2], "correct": sorted(landed)}.get(event) or free
             date = chance.choice(choices)
-            rows, said = random_snapshot(chance, {})
+            rows, said = random_snapshot(row_chance, {})
             landed.setdefault(date, []).append(said)
             workshop.load(source, str(date), rows)
             if loaded and date < loaded[-1]:
@@ -189,6 +191,8 @@ def test_history_is_a_replay_of_what_remains_after_any_mistakes(workshop, seed):
             for other in (other for other in landed if other > date):
                 holds[other] = len(landed[other]) if event == "hold" else None
         workshop.load()
+        if loaded and date < loaded[-1]:
+            before_the_newest.add(event)
 
         remaining = {date: landed[date][-1] for date in in_history()}
         versions, _ = model_versions(model_states(remaining))
@@ -197,3 +201,5 @@ def test_history_is_a_replay_of_what_remains_after_any_mistakes(workshop, seed):
             for code, since, until, *rest in versions
         ], event
         assert [load.snapshot_date for load in workshop.plan.accepted("EE")] == list(remaining)
+
+    assert before_the_newest >= {"late", "restore", "hold", "withdraw"}
