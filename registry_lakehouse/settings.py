@@ -99,7 +99,7 @@ class Settings(BaseSettings):
     first_month: str = Field(
         default="2015-01",
         pattern=r"^\d{4}-(0[1-9]|1[0-2])$",
-        description="The oldest month that has partitions.",
+        description="The oldest month that a snapshot may be dated.",
     )
     contracts: Path | None = Field(
         default=None,

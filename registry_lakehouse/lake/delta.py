@@ -39,6 +39,12 @@ def open_table(path: UPath) -> DeltaTable | None:
         raise
 
 
+def row_count(table: DeltaTable) -> int | None:
+    """From the log's statistics. None if a file has none."""
+    counts = table.get_add_actions(flatten=True).column("num_records").to_pylist()
+    return None if None in counts else sum(counts)
+
+
 def _storage_options(path: UPath) -> dict[str, str] | None:
     return s3_access().storage_options if path.protocol == "s3" else None
 

@@ -39,6 +39,11 @@ def fetch_job(settings: Settings) -> Any:
     return _job(FETCH_JOB, ["landing"], "Download and land the publishers' releases.", settings)
 
 
+def assets_of(stages: Sequence[str]) -> dg.AssetSelection:
+    """Without bronze's tables, which silver's step writes."""
+    return dg.AssetSelection.groups(*stages).materializable()
+
+
 def _groups(first: str) -> Sequence[str]:
     return STAGES[STAGES.index(first) :] if first in STAGES else [first]
 
@@ -46,7 +51,7 @@ def _groups(first: str) -> Sequence[str]:
 def _job(name: str, groups: Sequence[str], description: str, settings: Settings) -> Any:
     return dg.define_asset_job(
         name,
-        dg.AssetSelection.groups(*groups),
+        assets_of(groups),
         description=description,
         tags={TIMEOUT_TAG: str(settings.run_timeout_seconds)},
     )

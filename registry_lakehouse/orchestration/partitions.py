@@ -1,26 +1,71 @@
-"""Country by ingest month."""
+"""Country by ingest month, with only the countries and months that the lake has."""
 
 import datetime as dt
 
 import dagster as dg
 
-from registry_lakehouse.planning.plan import Partition
+from registry_lakehouse.lake.ledger import Entry
+from registry_lakehouse.planning.plan import Plan
+from registry_lakehouse.planning.steps import Partition
 
-# The current month, and the two that a snapshot may be dated ahead.
-_MONTHS_FROM_NOW = 3
+# Dynamic, so that an older file gets its partition without a reload of the code location.
+_COUNTRIES = dg.DynamicPartitionsDefinition(name="countries")
+_MONTHS = dg.DynamicPartitionsDefinition(name="months")
+COUNTRY_BY_MONTH = dg.MultiPartitionsDefinition({"country": _COUNTRIES, "month": _MONTHS})
 
 
-def country_by_month(countries: list[str], first_month: str) -> dg.MultiPartitionsDefinition:
-    months = dg.MonthlyPartitionsDefinition(first_month, fmt="%Y-%m", end_offset=_MONTHS_FROM_NOW)
-    return dg.MultiPartitionsDefinition(
-        {"country": dg.StaticPartitionsDefinition(countries), "month": months}
-    )
+def months_of(source: str) -> dg.DynamicPartitionsDefinition:
+    """A source belongs to one country, so its bronze table is partitioned by month alone."""
+    return dg.DynamicPartitionsDefinition(name=f"{source}_months")
+
+
+def month_key(month: dt.date) -> str:
+    return f"{month:%Y-%m}"
 
 
 def partition_key(partition: Partition) -> dg.MultiPartitionKey:
-    return dg.MultiPartitionKey({"country": partition.country, "month": f"{partition.month:%Y-%m}"})
+    return dg.MultiPartitionKey({"country": partition.country, "month": month_key(partition.month)})
 
 
 def partition_of(context: dg.AssetExecutionContext) -> Partition:
     country, month = context.partition_key.split("|")
     return Partition(dt.date.fromisoformat(f"{month}-01"), country)
+
+
+def loaded_partitions(plan: Plan) -> list[Partition]:
+    """The partitions that silver holds a snapshot of, oldest first."""
+    loads = ((country, e) for country in plan.contracts.countries for e in plan.accepted(country))
+    return sorted({Partition(load.month, country) for country, load in loads if load.month})
+
+
+def landed_partitions(plan: Plan) -> set[Partition]:
+    """The partitions that have a snapshot, loaded or not."""
+    landed = (Partition(s.month, c) for c in plan.contracts.countries for s in plan.snapshots(c))
+    return {*landed, *loaded_partitions(plan)}
+
+
+def sync_partitions(instance: dg.DagsterInstance, plan: Plan, *, prune: bool = False) -> None:
+    """Give Dagster the lake's countries and months. It starts no run for a key that it lacks."""
+    partitions = landed_partitions(plan)
+    wanted = {
+        _COUNTRIES.name: {partition.country for partition in partitions},
+        _MONTHS.name: {month_key(partition.month) for partition in partitions},
+    }
+    for source, snapshots in plan.landed.items():
+        wanted[months_of(source).name] = {month_key(snapshot.month) for snapshot in snapshots}
+    for name, keys in wanted.items():
+        assert name
+        known = list(instance.get_dynamic_partitions(name))
+        ordered = sorted(keys if prune else keys.union(known))
+        # The UI lists keys in the order in which they were added.
+        if known != ordered[: len(known)]:
+            for key in known:
+                instance.delete_dynamic_partition(name, key)
+        if known != ordered:
+            instance.add_dynamic_partitions(name, ordered)
+
+
+def entry_of(plan: Plan, stage: str, partition: Partition) -> Entry | None:
+    """The stage's standing result for the partition."""
+    done = plan.ledger.done(stage, partition.country)
+    return next((entry for entry in reversed(done) if entry.month == partition.month), None)

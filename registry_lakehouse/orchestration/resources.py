@@ -16,14 +16,9 @@ from registry_lakehouse.write_session import WriteSession
 
 
 class Lakehouse(dg.ConfigurableResource):  # type: ignore[type-arg]
-    """Settings other than these two come from the environment."""
+    """The lake, with the settings that the code location was built with."""
 
-    root: str
-    engine: str
-
-    @property
-    def settings(self) -> Settings:
-        return Settings(root=self.root, engine=self.engine)
+    settings: dg.ResourceDependency[Settings]
 
     @contextmanager
     def writing(self, context: dg.AssetExecutionContext) -> Iterator[WriteSession]:

@@ -1,6 +1,5 @@
 """Running tasks as Dagster runs in this process, for the command line."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,12 +9,12 @@ import dagster as dg
 from sqlalchemy.exc import OperationalError
 
 from registry_lakehouse.errors import LakehouseError, gist
+from registry_lakehouse.lake_state import read_plan
 from registry_lakehouse.orchestration.assets.cost import cost_report
 from registry_lakehouse.orchestration.code_location import build_definitions
-from registry_lakehouse.orchestration.event_log import PooledEventLog
 from registry_lakehouse.orchestration.home import dagster_home
 from registry_lakehouse.orchestration.jobs import job_name
-from registry_lakehouse.orchestration.partitions import partition_key
+from registry_lakehouse.orchestration.partitions import partition_key, sync_partitions
 from registry_lakehouse.orchestration.resources import start_engine
 from registry_lakehouse.orchestration.supervision import this_process
 from registry_lakehouse.planning.plan import Task
@@ -36,8 +35,10 @@ class RunEnd:
 class Runner:
     definitions: dg.Definitions
     instance: dg.DagsterInstance
+    settings: Settings
 
     def run(self, task: Task, *, rebuild: bool = False) -> RunEnd:
+        sync_partitions(self.instance, read_plan(self.settings))
         config: dict[str, Any] = dict(_QUIET)
         if rebuild:
             config["ops"] = {"silver": {"config": {"rebuild": True}}}
@@ -67,7 +68,7 @@ class Runner:
         )
         if failure := _failure(result):
             raise LakehouseError(failure)
-        (event,) = result.asset_materializations_for_node("cost_report")
+        (event,) = result.asset_materializations_for_node(cost_report.op.name)
         return int(str(event.metadata["new_rows"].value))
 
 
@@ -90,23 +91,17 @@ def open_runner(settings: Settings) -> Iterator[Runner]:
     # An engine that cannot start is one message, not one for every run.
     start_engine(settings)
     home = dagster_home(settings)
-    # Capturing a step's output would redirect this terminal's, progress and all.
+    # Capturing a step's output would redirect this terminal's, progress and all. The class is
+    # public, and this is the module that Dagster's manual gives for it.
     overrides: dict[str, Any] = {
         "compute_logs": {
             "module": "dagster._core.storage.noop_compute_log_manager",
             "class": "NoOpComputeLogManager",
         }
     }
-    # An operator's own instance may keep its events elsewhere.
-    if not os.environ.get("DAGSTER_HOME"):
-        overrides["event_log_storage"] = {
-            "module": PooledEventLog.__module__,
-            "class": PooledEventLog.__name__,
-            "config": {"base_dir": str(home / "history" / "runs")},
-        }
     try:
         with dg.DagsterInstance.local_temp(str(home), overrides=overrides) as instance:
-            yield Runner(build_definitions(settings), instance)
+            yield Runner(build_definitions(settings), instance, settings)
     except OperationalError as error:
         raise LakehouseError(
             f"Dagster cannot keep its run history in {home}: {error.orig}. Check the free space "

@@ -10,8 +10,9 @@ from registry_lakehouse.ingest.opt_in import named_countries, named_sources, sou
 from registry_lakehouse.ingest.release_calendar import is_due
 from registry_lakehouse.orchestration.assets.landing import landing_key
 from registry_lakehouse.orchestration.geocoding import geocode_schedule
-from registry_lakehouse.orchestration.jobs import catch_up_job, fetch_job
+from registry_lakehouse.orchestration.jobs import assets_of, catch_up_job, fetch_job
 from registry_lakehouse.orchestration.maintenance import maintain_job
+from registry_lakehouse.orchestration.partitions import sync_partitions
 from registry_lakehouse.orchestration.run_requests import (
     fresh_plan,
     run_request,
@@ -98,7 +99,8 @@ def _has_had_its_look(contract: Contract, instance: dg.DagsterInstance, today: d
         return False
     last = instance.get_latest_materialization_event(landing_key(contract.source))
     release_day = dt.datetime(today.year, today.month, contract.release.day, tzinfo=dt.UTC)
-    return last is not None and last.timestamp >= release_day.timestamp()
+    # An event without a run only tells what has landed.
+    return last is not None and bool(last.run_id) and last.timestamp >= release_day.timestamp()
 
 
 def catch_up_schedule(settings: Settings) -> dg.ScheduleDefinition:
@@ -113,14 +115,13 @@ def catch_up_schedule(settings: Settings) -> dg.ScheduleDefinition:
         assert context.repository_def
         assets = context.repository_def.asset_graph
         runs, plan = unfinished_runs(context.instance), fresh_plan(settings)
+        sync_partitions(context.instance, plan)
         requests = [
             run_request(
                 decision.task,
                 plan,
                 run_key=str(decision.task),
-                asset_selection=sorted(
-                    dg.AssetSelection.groups(*decision.task.stages).resolve(assets)
-                ),
+                asset_selection=sorted(assets_of(decision.task.stages).resolve(assets)),
             )
             for decision in decide(plan, runs, context.scheduled_execution_time)
             if decision.state in ("ready", "queued")

@@ -1,5 +1,9 @@
+"""The asset graph, and what its runs do and report."""
+
 import datetime as dt
 import importlib
+import re
+import warnings
 from pathlib import Path
 
 import dagster as dg
@@ -7,36 +11,31 @@ import pytest
 import yaml
 from pyspark.sql import functions as F
 
-from registry_lakehouse.catalog import model_tables
+from registry_lakehouse.catalog import all_tables
 from registry_lakehouse.geocode.tables import LOCATION
 from registry_lakehouse.gold.gold_table import all_gold_tables
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.orchestration.code_location import build_definitions
-from registry_lakehouse.orchestration.partitions import partition_key
-from registry_lakehouse.planning.plan import Partition
+from registry_lakehouse.pipeline.approval import approve
 from registry_lakehouse.silver.tables import company_table
-from registry_lakehouse_tests.support.registers import estonian
+from registry_lakehouse_tests.support.dagster_ui import (
+    Operator,
+    failed_checks,
+    failure,
+    materialised,
+)
+from registry_lakehouse_tests.support.registers import british, estonian
 
 EE = "ee_companies"
+TEN = [estonian(number) for number in range(10)]
 GAZETTEER = ["silver/postcode", "silver/postcode_part", "silver/town", "silver/town_name"]
+SILVER = ["silver/company", "silver/quarantine", "silver/activity_label", "silver/workplace"]
+GOLD = [f"gold/{each.table.name}" for each in all_gold_tables()]
 
 
 @pytest.fixture
-def materialise(settings):
-    definitions = build_definitions(settings)
-
-    def run(job, month, *only):
-        return definitions.resolve_job_def(job).execute_in_process(
-            partition_key=partition_key(Partition(dt.date(2026, month, 1), "EE")),
-            asset_selection=[dg.AssetKey.from_user_string(key) for key in only] or None,
-            raise_on_error=False,
-        )
-
-    return run
-
-
-def materialised(result):
-    return {event.asset_key.to_user_string() for event in result.get_asset_materialization_events()}
+def operator(settings, instance):
+    return Operator(settings, instance)
 
 
 def test_the_asset_graph(settings, contracts):
@@ -44,28 +43,38 @@ def test_the_asset_graph(settings, contracts):
     parents = {
         node.key.to_user_string(): sorted(key.to_user_string() for key in node.parent_keys)
         for node in graph.asset_nodes
-        if node.is_partitioned
     }
+    tables = {table.full_name.replace(".", "/"): table for table in all_tables(contracts)}
+    assert parents.keys() == {*tables, *(f"landing/{source}" for source in contracts), "site"}
+    for name, table in tables.items():
+        node = graph.get(dg.AssetKey.from_user_string(name))
+        assert node.description
+        assert [
+            c.name for c in node.metadata["dagster/column_schema"].columns
+        ] == table.column_names
+        assert node.is_partitioned == (table.layer != "ops" and name not in GAZETTEER)
+
     placed = ["silver/company", "silver/location"]
-    gold = {key: parents.pop(key) for key in list(parents) if key.startswith("gold/")}
-    assert len(gold) == len(all_gold_tables())
-    assert all(set(placed) <= set(found) for found in gold.values())
-    assert gold["gold/dim_industry"] == ["silver/activity_label", *placed]
-    assert gold["gold/operating_companies"] == ["gold/address_hotspots", *placed]
-    assert parents == {
-        "bronze/registers": [f"landing/{s}" for s, c in contracts.items() if c.country],
-        "silver/company": ["bronze/registers"],
-        "silver/quarantine": ["bronze/registers"],
-        "silver/activity_label": ["bronze/registers"],
-        "silver/workplace": ["bronze/registers"],
+    assert all(set(placed) <= set(parents[name]) for name in GOLD)
+    assert parents["gold/dim_industry"] == ["silver/activity_label", *placed]
+    assert parents["gold/operating_companies"] == ["gold/address_hotspots", *placed]
+    registers = sorted(f"bronze/{source}" for source, c in contracts.items() if c.country)
+    assert {name: found for name, found in parents.items() if name[:6] in ("bronze", "silver")} == {
+        **{f"bronze/{source}": [f"landing/{source}"] for source in contracts},
+        **dict.fromkeys(SILVER, registers),
+        **{name: ["bronze/geonames_cities", "bronze/geonames_postal"] for name in GAZETTEER},
         "silver/location": sorted(["silver/company", "silver/workplace", *GAZETTEER]),
         "silver/company_link": ["silver/company"],
     }
-    for table in model_tables(contracts):
-        node = graph.get(dg.AssetKey([table.layer, table.name]))
-        columns = node.metadata["dagster/column_schema"].columns
-        assert node.description
-        assert [column.name for column in columns if column.description] == table.column_names
+
+
+def test_bronze_is_fresh_for_as_long_as_its_contract_says(settings):
+    specs = {
+        s.key.to_user_string(): s for s in build_definitions(settings).resolve_all_asset_specs()
+    }
+    for source, days in {EE: 45, "es_navarra": 450}.items():
+        policy = dg.FreshnessPolicy.time_window(dt.timedelta(days=days))
+        assert specs[f"bronze/{source}"].freshness_policy == policy
 
 
 def test_the_workspace_names_a_loadable_location():
@@ -74,82 +83,135 @@ def test_the_workspace_names_a_loadable_location():
     dg.Definitions.validate_loadable(module.defs)
 
 
-def test_a_blocked_load_fails_its_check_and_stops_before_gold(workshop, materialise):
-    workshop.load(EE, "2026-01-04", [estonian(number) for number in range(10)])
-    workshop.land(EE, "2026-02-04", [estonian(1)])
-    result = materialise("load_partition", 2)
-    failed = [
-        check.check_name for check in result.get_asset_check_evaluations() if not check.passed
-    ]
-    assert (result.success, failed) == (False, ["snapshot_size"])
-    assert materialised(result) == {"bronze/registers"}
+def test_no_private_module_of_dagster_is_imported():
+    private = re.compile(r"(from|import) dagster\w*\._")
+    sources = Path("registry_lakehouse").rglob("*.py")
+    assert [path for path in sources if private.search(path.read_text())] == []
 
 
-def test_a_blocked_snapshot_fails_the_run_although_a_later_one_loads(workshop, materialise):
-    ten = [estonian(number) for number in range(10)]
-    workshop.load(EE, "2026-01-04", ten)
-    workshop.land(EE, "2026-02-04", ten[:1])
-    workshop.land(EE, "2026-02-20", ten[:9])
+def test_a_load_reports_its_own_bronze_table_and_uses_nothing_deprecated(workshop, instance):
+    workshop.land(EE, "2026-01-04", TEN)
+    workshop.land("gb_companies", "2026-01-03", [british(1)])
+    with warnings.catch_warnings():
+        for category in (DeprecationWarning, dg.SupersessionWarning):
+            warnings.filterwarnings("error", r"(?s).*(will be removed in|superseded)", category)
+        operator = Operator(workshop.settings, instance)
+        dg.Definitions.validate_loadable(operator.definitions)
+        result = operator.materialise(1)
+        operator.reconcile()
 
-    result = materialise("load_partition", 2)
+    assert result.success
+    assert materialised(result) == {f"bronze/{EE}", *SILVER, "silver/location", *GOLD}
+    pages = operator.pages(f"bronze/{EE}", "bronze/gb_companies", "bronze/no_entities")
+    assert {name: page.partitions for name, page in pages.items()} == {
+        f"bronze/{EE}": (1, 0, 1),
+        "bronze/gb_companies": (0, 0, 1),
+        "bronze/no_entities": (0, 0, 0),
+    }
+
+
+def test_a_blocking_check_names_the_way_past_it_and_a_repair_clears_all_it_wrote(
+    workshop, operator
+):
+    workshop.load(EE, "2026-01-04", TEN)
+    workshop.land(EE, "2026-02-04", TEN[:1])
+
+    blocked = operator.materialise(2)
+
+    assert (blocked.success, materialised(blocked)) == (False, {f"bronze/{EE}"})
+    ((name, evaluation),) = failed_checks(blocked).items()
+    assert evaluation.metadata["past_the_limit"].value == "snapshot_size"
+    check = operator.page("silver/company").checks[name]
+    execution = check["executionForLatestMaterialization"]
+    assert (check["blocking"], execution["status"]) == (True, "FAILED")
+    assert "--accept DATE" in check["description"]
+    assert "run --country EE --accept 2026-02-04" in execution["evaluation"]["description"]
+    assert {page.partitions[1] for page in operator.pages(*SILVER).values()} == {1}
+
+    approve(workshop.settings, "EE", dt.date(2026, 2, 4))
+    assert operator.materialise(2, "silver/company").success
+
+    pages = operator.pages(*SILVER)
+    assert {page.partitions[1] for page in pages.values()} == {0}
+    assert pages["silver/workplace"].check_statuses == {"workplaces_pass_the_rules": "SUCCEEDED"}
+
+
+def test_a_blocked_snapshot_fails_the_run_although_a_later_one_loads(workshop, operator):
+    workshop.load(EE, "2026-01-04", TEN)
+    workshop.land(EE, "2026-02-04", TEN[:1])
+    workshop.land(EE, "2026-02-20", TEN[:9])
+
+    result = operator.materialise(2)
 
     assert not result.success and "silver/company" in materialised(result)
     assert workshop.plan.tasks()[-1].stages == ("geocode", "gold")
 
 
-def test_gold_that_does_not_add_up_fails_its_checks_and_no_table_is_written(workshop, materialise):
-    workshop.land(EE, "2026-01-04", [estonian(1), estonian(2)])
-    assert materialise("load_partition", 1).success
-    gold = [f"gold/{product.table.name}" for product in all_gold_tables()]
+def test_checks_run_alone_write_nothing_and_gold_that_does_not_add_up_is_not_written(
+    workshop, operator
+):
+    workshop.land(EE, "2026-01-04", TEN[:2])
+    assert "nothing to check" in failure(operator.execute_checks("silver/company"))
+    assert operator.materialise(1).success
 
-    def failed_checks(table, spoil):
+    def spoil(table, change):
         with writing(workshop.settings) as session:
-            session.lake.replace(table, spoil(session.lake.read(table)))
+            session.lake.replace(table, change(session.lake.read(table)))
+
+    def wrong_tables(run):
         before = workshop.versions()
-        result = materialise("load_partition", 1, *gold)
+        result = run()
         assert not result.success and not materialised(result)
-        assert all(workshop.versions()[key[5:]] == before[key[5:]] for key in gold)
-        checks = result.get_asset_check_evaluations()
-        return {check.asset_key.path[-1] for check in checks if not check.passed}
+        assert all(workshop.versions()[key[5:]] == before[key[5:]] for key in GOLD)
+        return failed_checks(result)["rows_add_up"].metadata["wrong"].value
+
+    before = workshop.versions()
+    for asset in ("silver/company", "silver/location", "silver/company_link", "gold/dim_company"):
+        result = operator.execute_checks(asset)
+        assert result.success and result.get_asset_check_evaluations() and not materialised(result)
+    assert workshop.versions() == before
+    assert set(operator.page("silver/company").check_statuses.values()) == {"SUCCEEDED"}
+
+    (by_town,) = (each.table for each in all_gold_tables() if each.table.name == "map_by_town")
+    spoil(by_town, lambda rows: rows.union(rows))
+    assert wrong_tables(lambda: operator.execute_checks("gold/dim_company")) == "gold.map_by_town"
 
     # Two companies under one key leave every total right.
     company = company_table(workshop.plan.contracts.countries)
-    assert failed_checks(company, lambda rows: rows.withColumn("company_key", F.lit(1))) == {
-        "dim_company"
-    }
+    spoil(company, lambda rows: rows.withColumn("company_key", F.lit(1)))
+    assert wrong_tables(lambda: operator.materialise(1, *GOLD)) == "gold.dim_company"
     # A location that is listed twice doubles its companies.
-    assert failed_checks(LOCATION, lambda rows: rows.union(rows)) == {
-        "dim_company",
-        "map_by_section",
-        "map_by_town",
+    spoil(LOCATION, lambda rows: rows.union(rows))
+    assert set(wrong_tables(lambda: operator.materialise(1, *GOLD)).split(", ")) == {
+        "gold.dim_company",
+        "gold.map_by_section",
+        "gold.map_by_town",
     }
     assert [task.stages for task in workshop.plan.tasks()] == [("gold",)]
 
 
 def test_an_old_month_rebuilds_its_aggregates_and_never_moves_the_dimension_back(
-    workshop, materialise
+    workshop, operator
 ):
-    workshop.land(EE, "2026-01-04", [estonian(1)])
-    workshop.land(EE, "2026-02-04", [estonian(1), estonian(2)])
-    assert materialise("load_partition", 1).success
-    assert materialise("load_partition", 2).success
+    workshop.land(EE, "2026-01-04", TEN[:1])
+    workshop.land(EE, "2026-02-04", TEN[:2])
+    # A backfill may start the later month first.
+    assert operator.materialise(2, tags={"dagster/backfill": "any"}).success
     before = workshop.versions()
 
-    result = materialise("load_partition", 1)
+    assert operator.materialise(1).success
 
-    assert result.success
     changed = {table for table, version in workshop.versions().items() if version != before[table]}
     assert {"location", "map_by_section", "map_by_town"} <= changed
     assert not changed & {"ee_companies", "company", "dim_company", "dim_industry"}
-    assert "gold/dim_company" not in materialised(result)
     months = {str(row["month"]): row["companies"] for row in workshop.rows("gold.map_by_town")}
     assert months == {"2026-01-01": 1, "2026-02-01": 2}
     assert [str(task) for task in workshop.plan.tasks()] == ["site"]
+    counts = {
+        name: (page.latest["dagster/row_count"], page.latest["dagster/partition_row_count"])
+        for name, page in operator.pages("gold/dim_company", "gold/map_by_town").items()
+    }
+    assert counts == {"gold/dim_company": (2, 0), "gold/map_by_town": (2, 1)}
 
-    alone = materialise("aggregate_partition", 2, "gold/map_by_town")
+    alone = operator.materialise(2, "gold/map_by_town", job="aggregate_partition")
     assert materialised(alone) == {"gold/map_by_town"}
-
-
-def test_a_month_without_a_snapshot_materialises_nothing(materialise):
-    result = materialise("load_partition", 1)
-    assert (result.success, materialised(result)) == (True, set())

@@ -1,8 +1,9 @@
-"""A real dagster-daemon, left alone with stand-in publishers."""
+"""The real daemon and webserver of `ui`, left alone with stand-in publishers."""
 
 import datetime as dt
 import hashlib
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -18,11 +19,13 @@ import pytest
 import yaml
 
 from registry_lakehouse.contracts import load_contracts
-from registry_lakehouse.lake_state import read_plan
+from registry_lakehouse.ingest.fetch import fetch
 from registry_lakehouse.orchestration.home import dagster_home
 from registry_lakehouse_tests.support.automation import fixture_bytes, zipped
+from registry_lakehouse_tests.support.dagster_ui import ASSETS, AssetPage
 from registry_lakehouse_tests.support.publishers import Answer
-from registry_lakehouse_tests.support.registers import estonian, write_file
+from registry_lakehouse_tests.support.registers import british, estonian, write_file
+from registry_lakehouse_tests.support.workshop import Workshop
 
 pytestmark = pytest.mark.daemon
 
@@ -30,14 +33,24 @@ PATIENCE_SECONDS = 600
 COMMAND = [sys.executable, "-m", "registry_lakehouse.cli"]
 TODAY = dt.datetime.now(dt.UTC).date()
 LAST_MONTH = TODAY.replace(day=1) - dt.timedelta(days=1)
+OLDER = LAST_MONTH.replace(day=1) - dt.timedelta(days=1)
+SHRUNK = "fr_legal_units"
+# What each broken download's failure must say.
+BROKEN = {
+    "no_entities": "closed the connection",
+    "fr_establishments": "checksum",
+    "ie_companies": "HTML",
+    SHRUNK: "under half",
+    "geonames_cities": "limit",
+}
 Status = dg.DagsterRunStatus
 
 
 def wait_for(condition):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (found := condition()):
-        assert time.monotonic() < deadline, "the daemon did not get there; see daemon.log"
-        time.sleep(0.5)
+        assert time.monotonic() < deadline, "the daemon did not get there; see ui.log"
+        time.sleep(1)
     return found
 
 
@@ -67,11 +80,34 @@ def instance(settings, monkeypatch):
         yield lakes_own
 
 
-def daemon(tmp_path):
-    program = Path(sys.executable).with_name("dagster-daemon")
-    return running(
-        [program, "run", "-m", "registry_lakehouse.definitions"], tmp_path / "daemon.log"
-    )
+class Ui:
+    """The webserver that `registry-lakehouse ui` starts beside the daemon."""
+
+    def __init__(self):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+
+    def ask(self, query, **variables):
+        with suppress(httpx.TransportError):
+            request = {"query": query, "variables": variables}
+            address = f"http://127.0.0.1:{self.port}/graphql"
+            return httpx.post(address, json=request, trust_env=False, timeout=None).json()["data"]
+
+    def page(self, asset):
+        (node,) = self.ask(ASSETS, keys=[{"path": asset.split("/")}])["assetNodes"]
+        return AssetPage(node)
+
+    def materialise_all(self, partitions):
+        """As the button of the asset graph does. Gives the backfill's id."""
+        nodes = self.ask("{ assetNodes { isMaterializable assetKey { path } } }")["assetNodes"]
+        assets = [node["assetKey"] for node in nodes if node["isMaterializable"]]
+        launch = """mutation ($params: LaunchBackfillParams!) {
+          launchPartitionBackfill(backfillParams: $params) {
+            ... on LaunchBackfillSuccess { backfillId } ... on PythonError { message }
+        } }"""
+        answer = self.ask(launch, params={"assetSelection": assets, "partitionNames": partitions})
+        assert "backfillId" in answer["launchPartitionBackfill"], answer
+        return answer["launchPartitionBackfill"]["backfillId"]
 
 
 def make_due_all_month(publishers, sources):
@@ -83,100 +119,65 @@ def make_due_all_month(publishers, sources):
 
 
 def break_downloads(publishers):
-    """What each source's failure must say."""
-
-    def newer(source):
-        return fixture_bytes(source) + b"\n"
-
-    url = publishers.publish("no_entities", newer("no_entities"), TODAY)
+    url = publishers.publish("no_entities", fixture_bytes("no_entities"), TODAY)
     publishers.answers[urlsplit(url).path].cut_at = 100
-    url = publishers.publish("fr_legal_units", newer("fr_legal_units"), TODAY)
-    publishers.answers[urlsplit(url).path] = Answer(newer("fr_legal_units") + b"\n")
+    sites = fixture_bytes("fr_establishments")
+    url = publishers.publish("fr_establishments", sites, TODAY)
+    publishers.answers[urlsplit(url).path] = Answer(sites + b"\n")
     publishers.publish("ie_companies", b"<html>Down for maintenance</html>", TODAY)
-    publishers.publish("gb_companies", fixture_bytes("gb_companies")[:2000], TODAY)
+    publishers.publish(SHRUNK, fixture_bytes(SHRUNK)[:500], TODAY)
     publishers.publish("geonames_cities", zipped(b"a\n" * 40_000_000), TODAY)
-    return {
-        "no_entities": "closed the connection",
-        "fr_legal_units": "checksum",
-        "ie_companies": "HTML",
-        "gb_companies": "under half",
-        "geonames_cities": "limit",
-    }
 
 
-def contents(root):
-    """Every file of the lake, tables' logs and all, but for locks and Dagster's own."""
-    files = (path for path in Path(root).glob("[!_]*/**/*") if path.is_file())
-    return {path: hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+def landing(workshop):
+    files = (path for path in Path(workshop.settings.root).glob("landing/**/*") if path.is_file())
+    return {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
 
 
-def test_ui_serves_the_assets_and_ends_when_asked(automation, tmp_path):
-    automation.configure(fetch_schedule="off")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-
-    def assets():
-        assert process.poll() is None, (tmp_path / "ui.log").read_text()
-        with suppress(httpx.TransportError):
-            query = {"query": "{ assetNodes { assetKey { path } } }"}
-            answer = httpx.post(f"http://127.0.0.1:{port}/graphql", json=query, trust_env=False)
-            return [node["assetKey"]["path"] for node in answer.json()["data"]["assetNodes"]]
-
-    with running([*COMMAND, "ui", "--port", str(port)], tmp_path / "ui.log") as process:
-        assert ["gold", "dim_company"] in wait_for(assets)
-        process.terminate()
-        process.wait(PATIENCE_SECONDS)
-
-
-def test_left_alone_it_loads_what_changed_and_nothing_else(
-    automation, instance, publishers, workshop, httpserver, tmp_path
+def test_left_alone_it_loads_what_changed_and_a_backfill_publishes_the_site(
+    automation, instance, publishers, httpserver, tmp_path
 ):
+    """One test, since every daemon and every run costs a start of Python and Dagster."""
+
     def runs(*statuses, **filters):
         return instance.get_runs(dg.RunsFilter(statuses=list(statuses) or None, **filters))
 
-    def loads():
-        found = (run for run in runs() if run.job_name != "fetch")
-        return [(run.tags.get("dagster/partition"), run.status) for run in found]
-
-    def the_sensors_run_of(day):
-        tags = {"dagster/sensor_name": "landing_changes", "dagster/partition": f"EE|{day:%Y-%m}"}
-        return wait_for(lambda: runs(Status.SUCCESS, Status.FAILURE, tags=tags))[-1]
+    def sensor(name):
+        return next((s for s in instance.all_instigator_state() if s.name == name), None)
 
     def let_all_work_end():
-        def is_done():
-            return not read_plan(automation.settings).tasks() and not runs(Status.STARTED)
-
-        wait_for(is_done)
-
-    def let_the_sensor_look():
-        since = time.time()
-        (state,) = [s for s in instance.all_instigator_state() if s.name == "landing_changes"]
+        since, state = time.time(), sensor("landing_changes")
 
         def ticks():
             return instance.get_ticks(state.instigator_origin_id, state.selector_id, after=since)
 
         wait_for(lambda: any("Nothing is out of date" in (t.skip_reason or "") for t in ticks()))
 
-    def publish_estonia(numbers, date):
-        rows = [estonian(n, indeks_ettevotja_aadressis=f"1011{n}") for n in numbers]
-        path = write_file(tmp_path / "ee.csv", "ee_companies", rows)
-        return publishers.publish("ee_companies", zipped(path.read_bytes()), date)
+    def estonians(*numbers):
+        return [estonian(n, indeks_ettevotja_aadressis=f"1011{n}") for n in numbers]
 
     def alert_with(text):
         return next((r.json for r, _ in httpserver.log if text in r.json["body"]), None)
 
-    others = ["no_entities", "fr_legal_units", "ie_companies", "gb_companies", "geonames_cities"]
-    make_due_all_month(publishers, ["ee_companies", *others])
+    sources = ["ee_companies", "gb_companies", *BROKEN]
+    make_due_all_month(publishers, sources)
     httpserver.expect_request("/s3cret").respond_with_data("ok")
-    automation.configure(fetch_schedule="* * * * *", alert_webhook=httpserver.url_for("/s3cret"))
-    for source in others:
-        publishers.publish(source, fixture_bytes(source), LAST_MONTH)
-    publish_estonia([1, 2], LAST_MONTH)
-    subprocess.run([*COMMAND, "fetch", *others], check=True)
-    subprocess.run([*COMMAND, "run"], check=True)
+    automation.configure(
+        fetch_schedule="* * * * *",
+        fetch_sources=",".join(BROKEN),
+        alert_webhook=httpserver.url_for("/s3cret"),
+    )
+    workshop = Workshop(automation.settings, tmp_path)
+    uk = zipped(write_file(tmp_path / "gb.csv", "gb_companies", [british(1)]).read_bytes())
+    for source, body in {"gb_companies": uk, SHRUNK: fixture_bytes(SHRUNK)}.items():
+        publishers.publish(source, body, LAST_MONTH.replace(day=1))
+        fetch(workshop.settings, publishers.contracts[source])
+    workshop.run()
+    gold, landed = workshop.rows("gold.dim_company"), landing(workshop)
 
     # A `run` is killed while it holds the pool and the lock.
-    subprocess.run([*COMMAND, "fetch", "ee_companies"], check=True)
+    site = workshop.settings.root_path / "site"
+    shutil.rmtree(site)
     with running([*COMMAND, "run"], tmp_path / "run.log") as process:
         while not runs(Status.STARTED):
             assert process.poll() is None
@@ -184,51 +185,62 @@ def test_left_alone_it_loads_what_changed_and_nothing_else(
     (killed,) = runs(Status.STARTED)
     assert killed.run_op_concurrency.all_pools
 
-    # Estonia puts out the same bytes again, and every other publisher something broken.
-    url = publish_estonia([1, 2], TODAY)
-    del publishers.answers[urlsplit(url).path].headers["ETag"]
-    causes = break_downloads(publishers)
-    landed = contents(workshop.settings.root)
-    landed = {path: sha for path, sha in landed.items() if "landing" in path.parts}
-    with daemon(tmp_path):
-        assert the_sensors_run_of(LAST_MONTH).is_success
-        let_all_work_end()
-        assert instance.get_run_by_id(killed.run_id).is_failure
-        before, earlier_loads = contents(workshop.settings.root), loads()
-        earlier_fetches = runs(job_name="fetch")
-        assert landed.items() <= before.items()
+    # The UK puts out the same bytes again, and other publishers something broken.
+    unchanged = publishers.publish("gb_companies", uk, TODAY.replace(day=1))
+    del publishers.answers[urlsplit(unchanged).path].headers["ETag"]
+    break_downloads(publishers)
+    ui = Ui()
+    with running([*COMMAND, "ui", "--port", str(ui.port)], tmp_path / "ui.log") as process:
+        wait_for(lambda: sensor("landing_changes"))
 
-        fetch, *_ = wait_for(
-            lambda: [r for r in runs(Status.FAILURE, job_name="fetch") if r not in earlier_fetches]
+        # A file from before the lake's first month, and then Estonia's new release.
+        workshop.land("ee_companies", str(OLDER), estonians(1, 2))
+        new = write_file(tmp_path / "ee.csv", "ee_companies", estonians(1, 2, 3))
+        publishers.publish("ee_companies", zipped(new.read_bytes()), TODAY)
+        estonia = dg.AssetKey(["landing", "ee_companies"])
+        *_, fetching = wait_for(
+            lambda: [run for run in runs(job_name="fetch") if estonia in run.asset_selection]
         )
-        let_the_sensor_look()
-        assert publishers.statuses(url)[-1] == 200
-        assert loads() == earlier_loads
-        assert contents(workshop.settings.root) == before
-        assert not any((workshop.settings.root_path / "_incoming").iterdir())
-
-        # Estonia's new release.
-        gold = workshop.rows("gold.dim_company")
-        publish_estonia([1, 2, 3], TODAY)
-        this_month = (f"EE|{TODAY:%Y-%m}", Status.SUCCESS)
-        assert the_sensors_run_of(TODAY).is_success
+        schedule = sensor("fetch_due_sources")
+        instance.stop_schedule(schedule.instigator_origin_id, schedule.selector_id, None)
+        wait_for(lambda: instance.get_run_by_id(fetching.run_id).is_failure)
         let_all_work_end()
-        let_the_sensor_look()
-        assert [load for load in loads() if load[0]] == [
-            this_month,  # its links
-            this_month,
-            *(load for load in earlier_loads if load[0]),
+
+        months = [f"EE|{OLDER:%Y-%m}", f"EE|{TODAY:%Y-%m}"]
+        loads = reversed(runs(job_name="load_partition"))
+        assert [(run.tags["dagster/partition"], run.status) for run in loads] == [
+            (month, Status.SUCCESS) for month in months
         ]
+        assert instance.get_run_by_id(killed.run_id).is_failure
+        assert publishers.statuses(unchanged)[-1] == 200
+        assert {p: sha for p, sha in landing(workshop).items() if "ee_companies" not in p} == landed
+        assert not any((workshop.settings.root_path / "_incoming").iterdir())
         now = workshop.rows("gold.dim_company")
         assert sorted(row["company_name"] for row in now if row["country_code"] == "EE") == [
             f"Firma {number} OÜ" for number in (1, 2, 3)
         ]
-        untouched = [row for row in gold if row["country_code"] != "EE"]
-        assert untouched and all(row in now for row in untouched)
+        assert gold == [row for row in now if row["country_code"] != "EE"] != []
 
-        lines = wait_for(lambda: alert_with(fetch.run_id))["body"].splitlines()
+        # The UK was loaded without Dagster.
+        wait_for(lambda: time.sleep(3) or ui.page("silver/company").partitions == (3, 0, 6))
+        assert ui.page("silver/company").keys["month"] == [
+            f"{day:%Y-%m}" for day in (OLDER, LAST_MONTH, TODAY)
+        ]
+
+        backfill = ui.materialise_all(months)
+        wait_for(lambda: instance.get_backfill(backfill).status.name != "REQUESTED")
+        assert instance.get_backfill(backfill).status.name == "COMPLETED_SUCCESS"
+        its_runs = {run.run_id for run in runs(tags={"dagster/backfill": backfill})}
+        published = [e for e in workshop.plan.ledger.entries if e.stage == "site"]
+        assert "done" in [entry.outcome for entry in published if entry.run_id in its_runs]
+        assert (site / "index.html").exists()
+
+        lines = wait_for(lambda: alert_with(fetching.run_id))["body"].splitlines()
         said = dict(line.split(": ", 1) for line in lines if line.startswith("fetch_"))
-        assert set(said) == {f"fetch_{source}" for source in causes}
-        assert all(cause in said[f"fetch_{source}"] for source, cause in causes.items()), said
+        assert set(said) == {f"fetch_{source}" for source in BROKEN}
+        assert all(cause in said[f"fetch_{source}"] for source, cause in BROKEN.items()), said
         assert "killed" in alert_with(killed.run_id)["body"]
-    assert "s3cret" not in (tmp_path / "daemon.log").read_text()
+
+        process.terminate()
+        process.wait(PATIENCE_SECONDS)
+    assert "s3cret" not in (tmp_path / "ui.log").read_text()

@@ -1,67 +1,74 @@
-from collections.abc import Iterator
+"""One asset a source. The load that reads a file decodes it, and reports it here."""
+
+import datetime as dt
 from dataclasses import replace
+from typing import Any
 
 import dagster as dg
 
-from registry_lakehouse.bronze.tables import LINEAGE
-from registry_lakehouse.contracts import Contracts
+from registry_lakehouse.bronze.tables import bronze_table
+from registry_lakehouse.contracts import Contract, Contracts
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.orchestration import specs
 from registry_lakehouse.orchestration.assets.landing import landing_key
-from registry_lakehouse.orchestration.partitions import partition_of
-from registry_lakehouse.orchestration.resources import Lakehouse
-from registry_lakehouse.pipeline import load
+from registry_lakehouse.orchestration.partitions import month_key, months_of
 from registry_lakehouse.planning.code_versions import digest
-
-KEY = dg.AssetKey(["bronze", "registers"])
-_CHECK = "file_matches_contract"
+from registry_lakehouse.planning.plan import Plan
 
 
-def bronze_assets(contracts: Contracts, partitions: specs.Partitions) -> dg.AssetsDefinition:
-    sources = [contract.source for contract in contracts.values() if contract.country]
-    spec = dg.AssetSpec(
-        KEY,
-        deps=[landing_key(source) for source in sources],
-        description="The partition's files as text with lineage, in one table a source: "
-        + ", ".join(f"`bronze.{source}`" for source in sources),
-        group_name="bronze",
-        kinds={"python", "deltalake"},
-        metadata=specs.column_schema(LINEAGE),
-        partitions_def=partitions,
-        skippable=True,
-    )
-    check = specs.check_spec(
-        _CHECK, KEY, "The files have a known layout and can be read.", partitions
-    )
-
-    @dg.multi_asset(specs=[spec], check_specs=[check], can_subset=True, pool=specs.WRITER_POOL)
-    def bronze(context: dg.AssetExecutionContext, lakehouse: Lakehouse) -> Iterator[specs.Event]:
-        partition = partition_of(context)
-        with lakehouse.writing(context) as session:
-            entries = load.bronze(session, partition)
-            if not entries:
-                context.log.warning(f"Nothing has landed for {partition}.")
-                return
-            done = [entry for entry in entries if entry.outcome == "done"]
-            files = {f"{entry.source} {entry.snapshot_date}": _account(entry) for entry in entries}
-            events: list[specs.Event] = []
-            if done:
-                rows = sum(entry.rows or 0 for entry in done)
-                whole = replace(done[0], fingerprint=digest(*(e.fingerprint for e in done)))
-                events.append(specs.materialised(session.plan, KEY, whole, rows, files))
-            passed = len(done) == len(entries)
-            events.append(
-                dg.AssetCheckResult(asset_key=KEY, check_name=_CHECK, passed=passed, metadata=files)
-            )
-            yield from specs.selected(context, events)
-            # Silver still has work when an earlier file of the month is the blocked one.
-            if not done:
-                specs.stop_if_blocked(entries[-1])
-
-    return bronze
+def bronze_key(source: str) -> dg.AssetKey:
+    return dg.AssetKey(["bronze", source])
 
 
-def _account(entry: Entry) -> str:
+def bronze_assets(contracts: Contracts) -> list[dg.AssetSpec]:
+    """Not steps of their own, since a job's steps would be planned for every country."""
+    return [
+        specs.table_spec(
+            bronze_table(contract),
+            "bronze",
+            [landing_key(source)],
+            kinds={"python", "deltalake"},
+            partitions_def=months_of(source),
+            freshness_policy=_freshness(contract),
+        )
+        for source, contract in contracts.items()
+    ]
+
+
+def _freshness(contract: Contract) -> dg.FreshnessPolicy | None:
+    if contract.release is None:
+        return None
+    return dg.FreshnessPolicy.time_window(dt.timedelta(days=contract.release.stale_after_days))
+
+
+def decoded(plan: Plan, source: str) -> dict[str, list[Entry]]:
+    """The snapshots that the source's table holds, by partition key."""
+    months: dict[str, list[Entry]] = {}
+    for entry in plan.ledger.done("bronze", plan.contracts[source].country):
+        if entry.source == source and entry.month:
+            months.setdefault(month_key(entry.month), []).append(entry)
+    return months
+
+
+def materialised(entries: list[Entry]) -> dg.MaterializeResult[Any]:
+    """The result for one month's snapshots of one source."""
+    month = replace(entries[0], fingerprint=digest(*(entry.fingerprint for entry in entries)))
+    files = {str(entry.snapshot_date): summary(entry) for entry in entries}
+    rows = sum(entry.rows or 0 for entry in entries)
+    return specs.materialised(bronze_key(str(month.source)), month, rows, files)
+
+
+def report_decoded(context: dg.AssetExecutionContext, plan: Plan) -> None:
+    """Report the partitions that this run has written."""
+    for source in plan.contracts:
+        for month, entries in decoded(plan, source).items():
+            if any(entry.run_id == context.run.run_id for entry in entries):
+                whole_table = specs.table_metadata(plan, bronze_key(source))
+                event = specs.as_materialization(materialised(entries), month, whole_table)
+                context.log_event(event)
+
+
+def summary(entry: Entry) -> str:
     if entry.outcome != "done":
         return entry.message or entry.outcome
     corrupt, blank = entry.details["corrupt"], entry.details["blank"]

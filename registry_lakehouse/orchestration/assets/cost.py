@@ -15,6 +15,7 @@ from registry_lakehouse.settings import Settings
 
 
 @dg.asset(
+    key_prefix="ops",
     group_name="cost",
     kinds={"databricks", "deltalake"},
     metadata=specs.column_schema(COST_REPORT.columns),

@@ -9,6 +9,7 @@ from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest.fetch import Fetched, fetch
 from registry_lakehouse.ingest.lake_kind import prepare_for_real_data
 from registry_lakehouse.ingest.snapshots import list_snapshots
+from registry_lakehouse.orchestration import specs
 from registry_lakehouse.orchestration.integrations import Lambdas
 from registry_lakehouse.orchestration.resources import Lakehouse
 from registry_lakehouse.orchestration.supervision import supervised
@@ -52,6 +53,10 @@ def _fetch_asset(contract: Contract) -> dg.AssetsDefinition:
             context.log.info(f"{done / 1e6:,.0f} MB" + (f" ({done / total:.0%})" if total else ""))
 
         settings, source = lakehouse.settings, contract.source
+        if specs.is_backfill(context):
+            # "Materialize all" takes in every source, and would download gigabytes.
+            yield dg.MaterializeResult(metadata={"note": "A backfill fetches nothing."})
+            return
         with supervised(context, settings):
             prepare_for_real_data(settings)
             if settings.fetch_function:

@@ -49,7 +49,7 @@ def report(settings, billing, monkeypatch):
 
 def resources(settings):
     """As on Databricks, but with the embedded engine."""
-    lakehouse = Lakehouse(root=settings.root, engine="embedded")
+    lakehouse = Lakehouse(settings=Settings(root=settings.root, engine="embedded"))
     return {"lakehouse": lakehouse, "ops_tables": ops_io_manager(settings)}
 
 
@@ -139,7 +139,7 @@ def test_the_estimate_is_uncalibrated_until_bills_settle_and_then_follows_them(
 
     for start, _, gigabytes in sizes.values():
         billing.bill(start, 2 + 3 * gigabytes)
-    (event,) = report().asset_observations_for_node("cost_report")
+    (event,) = report().asset_observations_for_node(cost_report.op.name)
     assert event.metadata["runs_fitted"].value == 3
     root = workshop.settings.root_path
     line = fitted_estimator(root, Ledger(root)).dbus.line
@@ -185,7 +185,7 @@ def test_a_failed_append_settles_no_bill_and_frees_the_lock(settings, billing, r
 
 
 def test_the_io_manager_appends_on_s3():
-    @dg.asset(name="cost_report", io_manager_key="ops_tables")
+    @dg.asset(key=cost_report.key, io_manager_key="ops_tables")
     def rows():
         return pa.Table.from_pylist([{"dbus": 2.0}], pa.schema(stored.schema().to_arrow()))
 
@@ -208,5 +208,5 @@ def test_unreadable_bills_name_the_grant(report):
 def test_only_databricks_has_the_asset_and_its_schedule(settings, engine):
     definitions = build_definitions(Settings(root=settings.root, engine=engine))
     repository = definitions.get_repository_def()
-    found = repository.asset_graph.has(cost_report.key), repository.has_job("report_costs")
+    found = repository.asset_graph.get(cost_report.key).is_executable, repository.has_job("report_costs")
     assert found == (engine == "databricks",) * 2
