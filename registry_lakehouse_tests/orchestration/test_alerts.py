@@ -79,7 +79,7 @@ def test_a_blocked_file_is_reported_once_on_each_channel(
         f"load_partition EE {today:%Y-%m} failed",
     )
     assert workshop.plan.ledger.entries[-1].message in alert["body"]
-    assert "bronze.registers failed the check file_matches_contract" in alert["body"]
+    assert "silver.company failed the check file_matches_contract" in alert["body"]
     ((recipients, message),) = mailbox
     assert recipients == ["ops@example.org", "data@example.org"]
     assert message["Subject"] == f"[Registry Lakehouse] {alert['subject']}"
