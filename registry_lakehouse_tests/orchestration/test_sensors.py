@@ -187,7 +187,8 @@ import sys, dagster as dg
 from registry_lakehouse.definitions import defs
 context = dg.build_sensor_context(dg.DagsterInstance.ephemeral(), definitions=defs,
     resources=defs.resources)
-print(sum(len(sensor.evaluate_tick(context).run_requests) for sensor in defs.sensors))
+with context, dg.partition_loading_context(dynamic_partitions_store=context.instance):
+    print(sum(len(sensor.evaluate_tick(context).run_requests) for sensor in defs.sensors))
 engines = ("pysail", "registry_lakehouse.lake.engines.")
 print([name for name in sys.modules if name.startswith(engines)])
 """

@@ -91,7 +91,8 @@ class Automation:
             definitions=self.definitions,
             resources=self.definitions.resources,
         )
-        result = self.definitions.resolve_sensor_def(name).evaluate_tick(context)
+        with context, self._partitions():
+            result = self.definitions.resolve_sensor_def(name).evaluate_tick(context)
         self._cursors[name] = result.cursor
         return result
 
@@ -111,7 +112,12 @@ class Automation:
             dt.datetime.fromisoformat(f"{day}T12:00Z"),
             repository_def=self.definitions.get_repository_def(),
         )
-        return schedule.evaluate_tick(context)
+        with self._partitions():
+            return schedule.evaluate_tick(context)
+
+    def _partitions(self):
+        """Dagster finds an instance's partitions by itself only if the instance is on disk."""
+        return dg.partition_loading_context(dynamic_partitions_store=self.instance)
 
     def execute(self, request, job_name=None):
         return self.definitions.resolve_job_def(job_name or request.job_name).execute_in_process(

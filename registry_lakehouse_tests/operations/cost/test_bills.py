@@ -161,7 +161,7 @@ def test_the_command_appends_to_a_table_that_was_stored_without_dagster(
     monkeypatch.setenv("REGISTRY_LAKEHOUSE_DATABRICKS_BILLING", billing.publish())
 
     with dg.DagsterInstance.ephemeral() as instance:
-        runner = Runner(dg.Definitions(resources=resources(settings)), instance)
+        runner = Runner(dg.Definitions(resources=resources(settings)), instance, settings)
         assert runner.report_costs() == 1
         log = instance.all_logs(instance.get_runs()[0].run_id)
 
@@ -208,5 +208,8 @@ def test_unreadable_bills_name_the_grant(report):
 def test_only_databricks_has_the_asset_and_its_schedule(settings, engine):
     definitions = build_definitions(Settings(root=settings.root, engine=engine))
     repository = definitions.get_repository_def()
-    found = repository.asset_graph.get(cost_report.key).is_executable, repository.has_job("report_costs")
+    found = (
+        repository.asset_graph.get(cost_report.key).is_executable,
+        repository.has_job("report_costs"),
+    )
     assert found == (engine == "databricks",) * 2
