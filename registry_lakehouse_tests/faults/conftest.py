@@ -23,7 +23,7 @@ class Month:
     landed_lake: Path
     loaded_lake: Path
     writes: list
-    seconds: float
+    cpu_seconds: float
     rows: tuple  # before and after
     sites: tuple
 
@@ -56,7 +56,7 @@ def months(tmp_path_factory):
         run = Command(root, ("run",), Everything()).succeed()
         loaded = shutil.copytree(root, folder / f"loaded {date}")
         states = (contents(landed), contents(loaded)), (site(landed), site(loaded))
-        found.append(Month(landing, landed, loaded, run.writes, run.seconds, *states))
+        found.append(Month(landing, landed, loaded, run.writes, run.cpu_seconds, *states))
     assert found[1].sites[0] not in (None, found[1].sites[1])
     return found
 

@@ -55,7 +55,7 @@ def test_a_run_killed_at_random_moments_ends_with_the_same_rows(february, root):
     february.copy(root)
     # Each start does less than the one before, so the moments get earlier.
     for share in (0.8, 0.7, 0.6, 0.5, 0.4):
-        run = Command(root, ("run",)).end(february.seconds * chance.uniform(0.15, share))
+        run = Command(root, ("run",)).end(february.cpu_seconds * chance.uniform(0.15, share))
         assert run.was_killed or run.status == 0, run.output
         kills += run.was_killed
         february.assert_whole(root)
@@ -93,7 +93,7 @@ def test_a_killed_landing_leaves_the_whole_snapshot_or_none(root, tmp_path, is_c
         assert_recovers()
     chance = random.Random(2)
     for _ in range(4):
-        Command(afresh(), arguments).end(chance.uniform(0, undisturbed.seconds))
+        Command(afresh(), arguments).end(chance.uniform(0, undisturbed.cpu_seconds))
         assert_recovers()
 
 

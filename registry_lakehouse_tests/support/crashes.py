@@ -1,15 +1,19 @@
 """The real command line in forked processes, killed at chosen moments."""
 
 import json
+import math
 import os
 import re
 import signal
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
+
+import psutil
 
 from registry_lakehouse_tests.support.forks import FORKS, be_the_command
 
@@ -31,24 +35,28 @@ class Command:
         given = str(self.root), [*map(str, self.arguments)], self.survives, environment
         self._process = FORKS.Process(target=_main, args=(self._folder.name, *given))
         self._process.start()
-        self._started = time.monotonic()
 
     def wait_for(self, condition):
         while not condition():
             assert self._process.is_alive(), "It ended first."
             time.sleep(0.02)
 
-    def end(self, kill_after_seconds=None):
-        self._process.join(_TIMEOUT_SECONDS if kill_after_seconds is None else kill_after_seconds)
-        self.seconds = time.monotonic() - self._started
-        is_running = self._process.is_alive()
+    def end(self, kill_at_cpu_seconds=math.inf):
+        """Moments are in CPU time, which does not change with the machine's load."""
+        self.cpu_seconds, deadline = 0, time.monotonic() + _TIMEOUT_SECONDS
+        while self._process.is_alive() and time.monotonic() < deadline:
+            with suppress(psutil.NoSuchProcess):
+                self.cpu_seconds = sum(psutil.Process(self._process.pid).cpu_times()[:2])
+            if self.cpu_seconds >= kill_at_cpu_seconds:
+                break
+            self._process.join(0.02)
         self._process.kill()
         self._process.join()
         output, writes = (Path(self._folder.name, name) for name in ("output", "writes"))
         self.output = output.read_text() if output.exists() else ""
         self.writes = writes.read_text().splitlines() if writes.exists() else []
         self._folder.cleanup()
-        assert kill_after_seconds is not None or not is_running, f"It hangs: {self.output}"
+        assert time.monotonic() <= deadline, f"It hangs: {self.output}"
         self.status = self._process.exitcode
         self.was_killed = self.status == -signal.SIGKILL
         return self
