@@ -36,7 +36,9 @@ def test_a_lake_on_s3_goes_from_embedded_to_spark_with_no_false_version(
     *first, second = estonia
     lake = Cli("s3://lake/registers/my-lake")
     lake.land(first).load_silver()
-    lake.land([second]).on("spark", memory_limit="4GiB").load_silver(**only_a_profile)
+    on_spark = lake.land([second]).on("spark", memory_limit="4GiB")
+    # This JVM ends before the optimising compiler would pay.
+    on_spark.load_silver(**only_a_profile, JAVA_TOOL_OPTIONS="-XX:TieredStopAtLevel=1")
     merged = lake.version("silver.company")
     lake("run")
     assert lake.version("silver.company") == merged
