@@ -19,6 +19,7 @@ from registry_lakehouse.silver.tables import company_table
 Facts = dict[str, Any]
 
 _OUT_OF_MEMORY = "Resources exhausted"
+_INTERRUPTED = "It was cancelled or interrupted."
 
 
 @dataclass
@@ -40,32 +41,34 @@ class WriteSession:
 
     def attempt(self, step: Step, action: Callable[[], Facts]) -> Entry:
         """Do the step and record its end. A refusal is a result; any other fault is raised."""
-        # If this process is killed, the step must not look settled by an earlier entry.
+        # If this process is killed, the step must not look up to date by an earlier entry.
         self.record(step.ended("started", run_id=self.run_id))
-        return self.record(self.try_out(step, action))
-
-    def try_out(self, step: Step, action: Callable[[], Facts]) -> Entry:
-        """The entry for the step, which the caller records when the result is in place."""
         started = time.monotonic()
-
-        def timed(**facts: Any) -> Facts:
-            return facts | {"seconds": round(time.monotonic() - started, 3), "run_id": self.run_id}
-
         try:
-            return step.ended("done", **timed(**action()))
+            entry = self.execute(step, action)
+        except BaseException as error:
+            message = describe(error) if isinstance(error, Exception) else _INTERRUPTED
+            self.record(step.ended("failed", message=message, **self._since(started)))
+            raise
+        return self.record(entry)
+
+    def execute(self, step: Step, action: Callable[[], Facts]) -> Entry:
+        """Do the step and record nothing. The caller does, once the result is in place."""
+        started = time.monotonic()
+        try:
+            return step.ended("done", **action(), **self._since(started))
         except RefusedError as refusal:
-            return step.ended("blocked", **timed(message=str(refusal)))
+            return step.ended("blocked", message=str(refusal), **self._since(started))
         except Exception as error:
-            self.record(step.ended("failed", **timed(message=describe(error))))
             if _OUT_OF_MEMORY in str(error):
                 raise LakehouseError(
                     f"The engine ran out of memory. Raise {ENV_PREFIX}MEMORY_LIMIT, or use a "
                     f"larger machine. {describe(error)}"
                 ) from error
             raise
-        except BaseException:
-            self.record(step.ended("failed", **timed(message="It was cancelled or interrupted.")))
-            raise
 
     def record(self, entry: Entry) -> Entry:
         return self.plan.ledger.record(entry)[0]
+
+    def _since(self, started: float) -> Facts:
+        return {"seconds": round(time.monotonic() - started, 3), "run_id": self.run_id}

@@ -88,6 +88,9 @@ def _run_tasks(
         while True:
             now, is_replay = dt.datetime.now(dt.UTC), rebuild and not runs
             decisions = decide(plan, runs, now, countries)
+            # The site is published only once, even if something else keeps replacing it.
+            if runs and runs[-1].name == SITE:
+                decisions = [d for d in decisions if d.state == "stopped"]
             coming = [decision.task for decision in decisions if decision.is_coming]
             if not (coming or is_replay):
                 return len(runs), problems or [f"{d.task} {d.reason}." for d in decisions]
@@ -99,8 +102,8 @@ def _run_tasks(
             present = circumstances(task, plan)
             runs.append(Run(end.run_id, str(task), outcome, now, task.country, task.key, present))
             problems += _problems(task, end, plan)
-            # The site comes last, and only once even if something else keeps replacing it.
-            if SITE in task.stages or (is_replay and end.failure):
+            # After a failed replay, a late snapshot would only be refused again.
+            if is_replay and end.failure and problems:
                 return len(runs), problems
 
 

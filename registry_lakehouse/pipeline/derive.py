@@ -75,7 +75,7 @@ def gold(session: WriteSession, partition: Partition, tables: Collection[str]) -
     step = plan.month_step("gold", partition, placed)
     # Only a build of every table brings the partition up to date.
     is_whole = all(each.table.full_name in tables for each in all_gold_tables())
-    return session.attempt(step, build) if is_whole else session.try_out(step, build)
+    return session.attempt(step, build) if is_whole else session.execute(step, build)
 
 
 def _load_of(session: WriteSession, partition: Partition) -> Entry:

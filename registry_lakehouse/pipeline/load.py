@@ -166,7 +166,7 @@ def rebuild(session: WriteSession, country: str) -> list[Entry]:
         for snapshot in plan.snapshots(country):
             accepted = [entry for entry in entries if entry.outcome == "done"]
             load = partial(_load, session, replayed, snapshot, accepted, sites)
-            entries.append(session.try_out(plan.silver_step(snapshot), load))
+            entries.append(session.execute(plan.silver_step(snapshot), load))
             if entries[-1].outcome == "blocked" and snapshot.date in required:
                 raise LakehouseError(
                     f"Nothing was changed: history holds the snapshot of {snapshot.date}, which "

@@ -56,6 +56,16 @@ def test_rebuild_takes_in_a_late_month_and_redoes_its_gold(workshop):
     assert len(workshop.rows("gold.dim_company")) == 2
 
 
+def test_rebuild_redoes_gold_although_the_newest_snapshot_is_blocked(workshop, ask):
+    workshop.load(EE, "2026-01-04", [estonian(number) for number in range(10)])
+    workshop.load(EE, "2026-02-04", [estonian(1)])
+
+    result = CliRunner().invoke(app, ["rebuild", "--country", "EE"])
+
+    assert result.exit_code == 1 and "2026-02-04 is blocked" in result.stderr
+    assert workshop.plan.tasks() == []
+
+
 def test_land_says_when_the_bytes_are_already_there(ask, tmp_path):
     path = str(write_file(tmp_path / "ee.csv", EE, [estonian(1)]))
     assert ask("land", EE, path, "--date", "2026-01-04") == f"Landed {EE} of 2026-01-04.\n"

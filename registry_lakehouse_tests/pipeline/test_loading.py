@@ -1,4 +1,5 @@
 import datetime as dt
+from unittest.mock import Mock
 
 import pytest
 from pyspark.sql import functions as F
@@ -250,3 +251,14 @@ def test_a_fault_after_the_merge_is_retried_without_a_false_version(workshop, mo
 
     workshop.load(EE, FEB, named("C"))
     assert workshop.history("company_name") == [(CODE, JAN, FEB, "A"), (CODE, FEB, None, "C")]
+
+
+def test_a_rebuild_that_is_cut_short_leaves_nothing_due(workshop, monkeypatch):
+    workshop.load(EE, JAN, named("A"))
+    workshop.load(EE, FEB, named("B"))
+
+    for fault in (KeyboardInterrupt, OSError):
+        monkeypatch.setattr(load, "load_snapshot", Mock(side_effect=fault))
+        with writing(workshop.settings) as session, pytest.raises(fault):
+            load.rebuild(session, "EE")
+        assert pending(workshop) == []

@@ -28,7 +28,7 @@ def collect_bills(session: WriteSession) -> tuple[pa.Table, Entry]:
         rows.extend(new_bills(settings.root_path, records, runs))
         return {"rows": len(rows), "details": {"dbus": sum(row["dbus"] for row in rows)}}
 
-    entry = session.try_out(Step(stage=REPORT_STAGE, inputs="", fingerprint=""), collect)
+    entry = session.execute(Step(stage=REPORT_STAGE, inputs="", fingerprint=""), collect)
     # An I/O manager would create the table without its descriptions and properties.
     schema = ensure_table(settings.root_path, COST_REPORT).schema().to_arrow()
     return pa.Table.from_pylist(rows, schema=pa.schema(schema)), entry
