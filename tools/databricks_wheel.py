@@ -23,7 +23,9 @@ def build(folder: Path) -> None:
             shutil.copytree(
                 _CHECKOUT / name, source / name, ignore=shutil.ignore_patterns("__pycache__")
             )
-        shutil.copy(_CHECKOUT / "README.md", source)
+        (source / "tools").mkdir()
+        for name in ("README.md", "tools/build_hook.py"):
+            shutil.copy(_CHECKOUT / name, source / name)
         (source / "pyproject.toml").write_text(_project(), encoding="utf-8")
         uv = [sys.executable, "-m", "uv", "build", "--quiet", "--python", sys.executable]
         subprocess.run([*uv, "--wheel", "--out-dir", str(folder), scratch], check=True)
