@@ -39,7 +39,9 @@ def column_schema(columns: Iterable[Column]) -> dict[str, dg.TableSchema]:
     return {"dagster/column_schema": dg.TableSchema(described)}
 
 
-def table_spec(table: Table, group: str, deps: Iterable[dg.AssetKey], **other: Any) -> dg.AssetSpec:
+def table_spec(
+    table: Table, group: str, deps: Iterable[dg.AssetKey | dg.AssetDep], **other: Any
+) -> dg.AssetSpec:
     defaults = {"kinds": {"pyspark", "deltalake"}, "partitions_def": COUNTRY_BY_MONTH}
     return dg.AssetSpec(
         asset_key(table),

@@ -20,6 +20,11 @@ def bronze_key(source: str) -> dg.AssetKey:
     return dg.AssetKey(["bronze", source])
 
 
+def dependency(source: str) -> dg.AssetDep:
+    """On every month, since a load may read an older side file and earlier snapshots."""
+    return dg.AssetDep(bronze_key(source), partition_mapping=dg.AllPartitionMapping())
+
+
 def bronze_assets(contracts: Contracts) -> list[dg.AssetSpec]:
     """Not steps of their own, since a job's steps would be planned for every country."""
     return [

@@ -48,7 +48,7 @@ class SilverConfig(dg.Config):
 
 
 def silver_assets(contracts: Contracts) -> dg.AssetsDefinition:
-    files = [bronze.bronze_key(source) for source, c in contracts.items() if c.country]
+    files = [bronze.dependency(source) for source, c in contracts.items() if c.country]
     rules = [rule for rule in RULES if rule not in _GUARDS]
     checks = {
         _FILE_CHECK: f"The files have a known layout and can be read. If not, {_CORRECT_IT}",
