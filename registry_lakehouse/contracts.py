@@ -338,6 +338,10 @@ class Contracts(dict[str, Contract]):
     def side_files(self, country: str) -> list[Contract]:
         return [c for c in self.values() if c.role == "side" and c.country == country]
 
+    def of_country(self, country: str) -> list[Contract]:
+        """The register, then its side files."""
+        return [self.register(country), *self.side_files(country)]
+
     def workplace_file(self, country: str) -> Contract | None:
         return next((c for c in self.side_files(country) if "workplaces" in c.publishes), None)
 

@@ -17,13 +17,14 @@ from registry_lakehouse.lake.ledger import LEDGER, Entry, Step
 from registry_lakehouse.lake.predicates import literal, matching
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.pipeline.approval import hold_entries, operator
-from registry_lakehouse.pipeline.side_files import inputs_of, take_workplaces_back
+from registry_lakehouse.pipeline.inputs import inputs_of
 from registry_lakehouse.planning.plan import LINKS, Partition, Plan
 from registry_lakehouse.planning.retention import can_be_loaded
 from registry_lakehouse.planning.steps import RESTORE
 from registry_lakehouse.privacy.opt_outs import apply_opt_outs
 from registry_lakehouse.silver.stage import replay_years
-from registry_lakehouse.silver.tables import QUALITY_RESULTS
+from registry_lakehouse.silver.tables import QUALITY_RESULTS, WORKPLACE
+from registry_lakehouse.silver.workplaces import stage_workplaces, stored_workplaces
 from registry_lakehouse.write_session import WriteSession
 
 log = logging.getLogger(__name__)
@@ -51,14 +52,14 @@ def restore(session: WriteSession, country: str, to: dt.date, *, hold: bool = Fa
     if not later:
         return restored
 
-    account = f"Restored to {date} by {operator()}."
+    message = f"Restored to {date} by {operator()}."
     approvals = [
-        entry.ended("withdrawn", message=account)
-        for entry in _standing(plan, "approval", country)
+        entry.ended("withdrawn", message=message)
+        for entry in _in_force(plan, "approval", country)
         if (entry.snapshot_date or date) > date
     ]
     holds = [entry for s in later if hold for entry in hold_entries(plan, s, date)]
-    *withdrawals, decision = restore_entries(plan, country, date + _DAY, account)
+    *withdrawals, decision = restore_entries(plan, country, date + _DAY, message)
     plan.ledger.record(*approvals, *withdrawals, *holds, decision)
     finish_restores(session)
     return restored
@@ -78,18 +79,18 @@ def check_reloadable(
         )
 
 
-def restore_entries(plan: Plan, country: str, since: dt.date, account: str) -> list[Entry]:
+def restore_entries(plan: Plan, country: str, since: dt.date, message: str) -> list[Entry]:
     """The ledger entries that restore the country to its last load before `since`, if any."""
     kept = [d for load in plan.accepted(country) if (d := load.snapshot_date) and d < since]
     date = max(kept, default=_BEFORE_ALL)
     month = date.replace(day=1)
-    followers = [e for e in _standing(plan, "silver", country) if (e.snapshot_date or date) > date]
+    followers = [e for e in _in_force(plan, "silver", country) if (e.snapshot_date or date) > date]
     # The restored month's own locations and gold may rest on a later snapshot of that month.
     for stage in ("geocode", "gold"):
-        followers += [e for e in _standing(plan, stage, country) if (e.month or month) >= month]
+        followers += [e for e in _in_force(plan, stage, country) if (e.month or month) >= month]
     # Any country's links may lead to one that is gone.
     for linked in [country] if kept else plan.contracts.countries:
-        followers += _standing(plan, LINKS, linked)
+        followers += _in_force(plan, LINKS, linked)
     step = Step(
         stage=RESTORE,
         country_code=country,
@@ -98,8 +99,8 @@ def restore_entries(plan: Plan, country: str, since: dt.date, account: str) -> l
         inputs=str(date),
         fingerprint=str(date),
     )
-    withdrawals = (entry.ended("withdrawn", message=account) for entry in followers)
-    return [*withdrawals, step.ended("started", message=account)]
+    withdrawals = (entry.ended("withdrawn", message=message) for entry in followers)
+    return [*withdrawals, step.ended("started", message=message)]
 
 
 def finish_restores(session: WriteSession) -> None:
@@ -108,7 +109,7 @@ def finish_restores(session: WriteSession) -> None:
             if entry.snapshot_date == _BEFORE_ALL:
                 _empty_tables(session, entry)
             else:
-                _take_tables_back(session, entry)
+                _restore_tables(session, entry)
             session.record(entry.ended("done", message=entry.message))
 
 
@@ -124,7 +125,8 @@ def _last_accepted(plan: Plan, country: str, to: dt.date) -> dt.date:
     return max(date for date in dates if date <= to)
 
 
-def _standing(plan: Plan, stage: str, country: str) -> list[Entry]:
+def _in_force(plan: Plan, stage: str, country: str) -> list[Entry]:
+    """The stage's last entries that have not been withdrawn."""
     latest = plan.ledger.latest(stage)
     return [e for e in latest if e.country_code == country and e.outcome != "withdrawn"]
 
@@ -138,19 +140,19 @@ def _empty_tables(session: WriteSession, restore: Entry) -> None:
                 maintenance.delete(session.lake, table, matching(**{column: country}))
 
 
-def _take_tables_back(session: WriteSession, restore: Entry) -> None:
+def _restore_tables(session: WriteSession, restore: Entry) -> None:
     country, date = str(restore.country_code), restore.snapshot_date
     assert date
     log.info("taking %s back to %s", country, date)
-    if session.plan.contracts.register(country).year_column:
-        _replay_years(session, country)
-    else:
-        history = session.history(country)
-        if (history.last_change() or date) > date:
-            history.undo_from(date + _DAY)
-    apply_opt_outs(session, session.history(country))
-    take_workplaces_back(session, country)
-    for table in all_tables(session.plan.contracts):
+    history, contracts = session.history(country), session.plan.contracts
+    # A later file of all years may have changed any of them.
+    if contracts.register(country).year_column:
+        replay_years(history, contracts, inputs_of(contracts, session.plan.accepted(country)))
+    elif (history.last_change() or date) > date:
+        history.undo_from(date + _DAY)
+    apply_opt_outs(session, history)
+    _restore_workplaces(session, country)
+    for table in all_tables(contracts):
         if later := _later_rows(table, date):
             maintenance.delete(session.lake, table, f"{matching(country_code=country)} AND {later}")
 
@@ -167,8 +169,24 @@ def _later_rows(table: Table, date: dt.date) -> str | None:
     return None
 
 
-def _replay_years(session: WriteSession, country: str) -> None:
-    """Replay a register whose file holds all years, since a later file may change any."""
-    contracts = session.plan.contracts
-    inputs = inputs_of(contracts, session.plan.accepted(country))
-    replay_years(session.history(country), contracts, inputs)
+def _restore_workplaces(session: WriteSession, country: str) -> None:
+    """Rebuild a month's workplaces after a restore to the middle of that month."""
+    lake, plan = session.lake, session.plan
+    if (side := plan.contracts.workplace_file(country)) is None:
+        return
+    load = plan.accepted(country)[-1]
+    assert load.month and load.snapshot_date and load.snapshot
+    later = f"snapshot_date > {literal(load.snapshot_date)}"
+    if stored_workplaces(lake, country, load.month).where(later).isEmpty():
+        return
+    sides = load.side_snapshots
+    if side.source not in sides:
+        maintenance.delete(lake, WORKPLACE, matching(country_code=country, month=load.month))
+    # Where retention has emptied bronze, the month's rows are all that is left of the file.
+    elif any(entry.snapshot == sides[side.source] for entry in plan.ledger.done("bronze", country)):
+        inputs = inputs_of(plan.contracts, [load])
+        owners = session.history(country).current()
+        with lake.staging() as staging:
+            workplaces = stage_workplaces(lake, plan.contracts, inputs, owners, staging)
+            assert workplaces
+            workplaces.store(lake)

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.ingest.snapshots import Snapshot
@@ -87,19 +87,19 @@ def _register_state(plan: Plan, snapshots: list[Snapshot]) -> tuple[str, list[st
             f"Snapshots up to {older[-1].date} were loaded with earlier code or contracts. "
             f"`registry-lakehouse rebuild --country {country}` redoes them."
         )
-    sides = plan.side_snapshots
-    if late := [s for s in snapshots if sides(s) != sides(s, afresh=True)]:
+    rebuilt = replace(plan, keeps_pairings=False)
+    if late := [s for s in snapshots if plan.side_snapshots(s) != rebuilt.side_snapshots(s)]:
         notes.append(
             f"A side file for {late[0].date} landed after later snapshots were loaded. If its date "
             f"is right, `registry-lakehouse rebuild --country {country}` takes it in."
         )
-    unfinished = plan.unfinished()
     lasts = ((snapshot, plan.ledger.last(plan.silver_step(snapshot))) for snapshot in pending)
     notes += [
         f"{snapshot.date} is withdrawn from history, and `run` loads it again. {entry.message}"
         for snapshot, entry in lasts
         if entry and entry.outcome == "withdrawn" and entry.snapshot == snapshot.id
     ]
+    unfinished = plan.unfinished()
     notes += [
         f"The restore to {entry.snapshot_date} has not ended. If it was interrupted, repeat it; "
         "`run` finishes it too."
@@ -113,12 +113,12 @@ def _register_state(plan: Plan, snapshots: list[Snapshot]) -> tuple[str, list[st
         for side in plan.contracts.side_files(country)
         if side.source not in has_side
     ]
-    if any(task.partition and task.partition.country == country for task in plan.tasks([country])):
+    if any(task.country == country for task in plan.tasks([country])):
         attempts = [entry for entry in plan.ledger.entries if entry.country_code == country]
-        state, failures = _unfinished(attempts[-1] if attempts else None)
+        state, failures = _state_of_due_work(attempts[-1] if attempts else None)
         return state, notes + failures
-    is_stuck = any(not plan.is_overtaken(snapshot) for snapshot, _ in blocked)
-    return BLOCKED if is_stuck else UP_TO_DATE, notes
+    is_blocked = any(not plan.is_overtaken(snapshot) for snapshot, _ in blocked)
+    return BLOCKED if is_blocked else UP_TO_DATE, notes
 
 
 def _file_state(plan: Plan, contract: Contract, newest: Snapshot) -> tuple[str, list[str]]:
@@ -130,19 +130,19 @@ def _file_state(plan: Plan, contract: Contract, newest: Snapshot) -> tuple[str, 
         since = newest.date - dt.timedelta(days=contract.grace_days)
         return "waiting", [f"It is read with {register} of {since} or later."]
     if last is None or last.snapshot != newest.id:
-        return _unfinished(None)
+        return _state_of_due_work(None)
     if last.outcome == "blocked":
         return BLOCKED, [f"{newest.date} is blocked. {last.message}"]
     step = plan.silver_step(users[-1]) if users else plan.gazetteer_step()
     if not (user := plan.settled(step)) and not users:
-        return _unfinished(plan.ledger.last(step))
+        return _state_of_due_work(plan.ledger.last(step))
     # A guard's result is named after the file that it judged.
     if user and user.message and re.search(rf"{contract.source}[/:]", user.message):
         return BLOCKED, [f"{newest.date} is blocked. {user.message}"]
-    return (UP_TO_DATE, []) if last.is_final else _unfinished(last)
+    return (UP_TO_DATE, []) if last.is_final else _state_of_due_work(last)
 
 
-def _unfinished(last: Entry | None) -> tuple[str, list[str]]:
+def _state_of_due_work(last: Entry | None) -> tuple[str, list[str]]:
     if last and last.outcome == "failed":
         return FAILED, [f"The {last.stage} step failed; `run` tries it again. {last.message}"]
     if last and last.outcome == "started":

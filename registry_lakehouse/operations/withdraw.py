@@ -199,7 +199,7 @@ def _first_affected(
         loaded += [standing.side_snapshots.get(snapshot.source)] if standing else []
         if snapshot.id in loaded or (standing and own == snapshot and not uncovered):
             affected.append(own.date)
-        elif last and snapshot in (own, *plan.side_snapshots(own)):
+        elif last and snapshot in plan.files_of(own):
             # A killed load may have merged, and one that a side file blocked may now pass.
             was_stopped = last.outcome == "blocked" and own != snapshot and not standing
             if was_stopped or last.outcome in ("started", "failed"):

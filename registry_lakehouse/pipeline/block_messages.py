@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.pipeline.decode import decode
-from registry_lakehouse.pipeline.side_files import inputs_for
+from registry_lakehouse.pipeline.inputs import inputs_for
 from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.silver.inputs import canonical_rows
 from registry_lakehouse.silver.rules import RuleResult
@@ -34,7 +34,7 @@ def why_too_late(session: WriteSession, snapshot: Snapshot, accepted: Sequence[E
     """Explain a snapshot that is older than history, checking first for a mistyped date."""
     plan, country = session.plan, session.plan.country_of(snapshot)
     message = f"History already holds the newer snapshot of {accepted[-1].snapshot_date}."
-    files = [snapshot, *plan.side_snapshots(snapshot)]
+    files = plan.files_of(snapshot)
     if blocked := why_unreadable(plan, files, [decode(session, file) for file in files]):
         return f"{message} {blocked}"
     if snapshot.date not in {entry.snapshot_date for entry in accepted}:

@@ -11,7 +11,7 @@ from registry_lakehouse.gold.stage import build_gold
 from registry_lakehouse.ingest.geocoding.store import Store
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.pipeline.geocoding_queue import queue_addresses
-from registry_lakehouse.pipeline.side_files import contract_of
+from registry_lakehouse.pipeline.inputs import contract_of
 from registry_lakehouse.planning.plan import Partition
 from registry_lakehouse.silver.workplaces import stored_workplaces
 from registry_lakehouse.write_session import Facts, WriteSession

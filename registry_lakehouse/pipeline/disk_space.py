@@ -14,10 +14,9 @@ _GROWTH_OF_TEXT = 1.5
 
 
 def disk_needed(plan: Plan, snapshots: Iterable[Snapshot]) -> float:
-    files = [file for own in snapshots for file in (own, *plan.side_snapshots(own))]
     return sum(
         stored.size * (_GROWTH_OF_TEXT if stored.format == "text" else _GROWTH_OF_COMPRESSED)
-        for file in files
+        for file in plan.files_of(*snapshots)
         for stored in file.manifest.stored
     )
 

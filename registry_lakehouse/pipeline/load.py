@@ -1,4 +1,4 @@
-"""Bronze and silver for a partition, in snapshot order, and the replay of a whole country."""
+"""Bronze and silver for a partition, in snapshot order."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -13,8 +13,8 @@ from registry_lakehouse.pipeline.approval import why_held
 from registry_lakehouse.pipeline.block_messages import way_past, why_too_late, why_unreadable
 from registry_lakehouse.pipeline.decode import decode
 from registry_lakehouse.pipeline.disk_space import check_disk
-from registry_lakehouse.pipeline.side_files import inputs_for, replaying_workplaces
-from registry_lakehouse.pipeline.upgrade import upgrade
+from registry_lakehouse.pipeline.inputs import inputs_for
+from registry_lakehouse.pipeline.replay import upgrade
 from registry_lakehouse.planning.plan import Partition
 from registry_lakehouse.privacy.enforce import enforce
 from registry_lakehouse.privacy.geocoding_cache import (
@@ -37,7 +37,7 @@ def bronze(session: WriteSession, partition: Partition) -> list[Entry]:
     check_disk(plan, (snapshot for snapshot in pending if snapshot.month == partition.month))
     entries: dict[int, Entry] = {}
     for snapshot in plan.snapshots_in(partition):
-        files = [snapshot, *plan.side_snapshots(snapshot)]
+        files = plan.files_of(snapshot)
         if snapshot in pending:
             found = [decode(session, file) for file in files]
             if blocked := why_unreadable(plan, files, found):
@@ -72,7 +72,7 @@ def _load_next(session: WriteSession, snapshot: Snapshot) -> Facts:
     if session.plan.is_overtaken(snapshot):
         raise RefusedError(why_too_late(session, snapshot, accepted))
     try:
-        facts = _load(session, session.history(country), snapshot, accepted)
+        facts = load_into(session, session.history(country), snapshot, accepted)
     except RefusedError:
         # Earlier loads have left it to this one.
         if session.plan.ledger.ever_done(session.plan.silver_step(snapshot)):
@@ -95,17 +95,18 @@ def _forget_addresses(session: WriteSession, loaded: Snapshot) -> None:
     )
 
 
-def _load(
+def load_into(
     session: WriteSession,
     history: History,
     snapshot: Snapshot,
     accepted: Sequence[Entry],
     workplace_table: Table = WORKPLACE,
 ) -> Facts:
+    """Decode, check and merge the snapshot, which follows the `accepted` loads."""
     plan = session.plan
     if held := why_held(plan, snapshot):
         raise RefusedError(held)
-    files = [snapshot, *plan.side_snapshots(snapshot)]
+    files = plan.files_of(snapshot)
     if blocked := why_unreadable(plan, files, [decode(session, file) for file in files]):
         raise RefusedError(blocked)
     # A side file that was decoded again must be masked like the one that it is compared with.
@@ -143,36 +144,3 @@ def _baseline(snapshot: Snapshot, accepted: Sequence[Entry]) -> Baseline | None:
         dates={dt.date.fromisoformat(day) for load in accepted for day in load.details["sizes"]},
         side_snapshots=accepted[-1].side_snapshots | earlier[-1].side_snapshots,
     )
-
-
-def rebuild(session: WriteSession, country: str) -> list[Entry]:
-    """Replay every snapshot beside the table, and swap the result in when it is complete."""
-    enforce(session, country)
-    plan, live = session.plan, session.history(country)
-    required = {entry.snapshot_date for entry in plan.accepted(country)}
-    if missing := sorted(map(str, required - {s.date for s in plan.snapshots(country)})):
-        raise LakehouseError(
-            f"Nothing was changed: landing no longer holds the snapshot of {missing[0]}, "
-            "which history needs. Land it again."
-        )
-    plan.keeps_pairings = False
-    check_disk(plan, plan.snapshots(country))
-    entries: list[Entry] = []
-    with (
-        session.lake.scratch(live.table) as scratch,
-        replaying_workplaces(session, country) as sites,
-    ):
-        replayed = History(session.lake, scratch, country)
-        for snapshot in plan.snapshots(country):
-            accepted = [entry for entry in entries if entry.outcome == "done"]
-            load = partial(_load, session, replayed, snapshot, accepted, sites)
-            entries.append(session.execute(plan.silver_step(snapshot), load))
-            if entries[-1].outcome == "blocked" and snapshot.date in required:
-                raise LakehouseError(
-                    f"Nothing was changed: history holds the snapshot of {snapshot.date}, which "
-                    f"would now be blocked. {entries[-1].message}"
-                )
-        live.replace_with(replayed)
-    apply_opt_outs(session, live)
-    forget_unlisted_addresses(live)
-    return plan.ledger.record(*entries)

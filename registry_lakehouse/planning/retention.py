@@ -37,7 +37,7 @@ def expired(plan: Plan, months: int | None, today: dt.date) -> list[Snapshot]:
 
 def can_be_loaded(plan: Plan, snapshot: Snapshot, without: Snapshot | None = None) -> bool:
     """Whether its files are in landing or bronze, supposing that `without` had not landed."""
-    files = [snapshot, *plan.side_snapshots(snapshot)]
+    files = plan.files_of(snapshot)
     if without in files[1:]:
         assert without
         others = [side for side in plan.landed[without.source] if side != without]

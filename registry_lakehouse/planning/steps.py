@@ -61,7 +61,7 @@ class Steps:
     def snapshots_in(self, partition: Partition) -> list[Snapshot]:
         return [s for s in self.snapshots(partition.country) if s.month == partition.month]
 
-    def side_snapshots(self, snapshot: Snapshot, *, afresh: bool = False) -> list[Snapshot]:
+    def side_snapshots(self, snapshot: Snapshot) -> list[Snapshot]:
         """The snapshot of each side file that goes with it. A later load fixes the pairing."""
         if not (contracts := self.contracts.side_files(self.country_of(snapshot))):
             return []
@@ -70,7 +70,7 @@ class Steps:
         ever = self.ledger.ever_done(load)
         ids = ever.side_snapshots if ever else {}
         loaded = {source: date_of(side) for source, side in ids.items()}
-        is_fixed = self.keeps_pairings and not afresh and self.ledger.last_done(load)
+        is_fixed = self.keeps_pairings and self.ledger.last_done(load)
         sides = []
         for contract in contracts:
             landed, date = self.landed[contract.source], loaded.get(contract.source)
@@ -79,6 +79,10 @@ class Steps:
             elif side := paired_side(landed, snapshot.date, contract.grace_days, date):
                 sides.append(side)
         return sides
+
+    def files_of(self, *snapshots: Snapshot) -> list[Snapshot]:
+        """Each of these register snapshots, followed by its side files."""
+        return [file for own in snapshots for file in (own, *self.side_snapshots(own))]
 
     def reference_snapshots(self) -> list[Snapshot]:
         return [s for c in self.contracts.references for s in self.landed[c.source][-1:]]
@@ -111,8 +115,7 @@ class Steps:
         }
 
     def version(self, country: str) -> str:
-        sides = self.contracts.side_files(country)
-        return history_version(self.contracts.register(country), *sides)
+        return history_version(*self.contracts.of_country(country))
 
     def country_of(self, snapshot: Snapshot) -> str:
         return str(self.contracts[snapshot.source].country)
@@ -153,7 +156,7 @@ class Steps:
         )
 
     def silver_step(self, snapshot: Snapshot) -> Step:
-        files = [snapshot, *self.side_snapshots(snapshot)]
+        files = self.files_of(snapshot)
         sources = [file.source for file in files]
         return self._snapshot_step(
             "silver",

@@ -16,9 +16,7 @@ from registry_lakehouse.privacy.erase_requests import Request, ordinal, parse_re
 from registry_lakehouse.privacy.erased_ids import Erased, comparable_id
 from registry_lakehouse.privacy.erased_records import Records
 from registry_lakehouse.privacy.erasure_list import read_erasures, record_erasures, remove_erasures
-from registry_lakehouse.privacy.erasure_status import (
-    erasure_step,
-)
+from registry_lakehouse.privacy.erasure_status import erasure_step
 from registry_lakehouse.privacy.remove_units import Report, remove_listed, search_table
 from registry_lakehouse.privacy.scrub_landing import count_or_copy
 from registry_lakehouse.privacy.scrub_marks import data_files, landed_files, snapshot_id

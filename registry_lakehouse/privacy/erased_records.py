@@ -57,13 +57,9 @@ class Records:
         assert self.contract.identifier
         return self.contract.identifier.owner_column
 
-    @property
-    def derives_ids(self) -> bool:
-        return source_rules(self.contract).id_derived_from is not None
-
     def ids_of(self, rows: pa.Table) -> pa.Array:
         """Each row's id, or null. The rows have some or all of bronze's columns."""
-        if self.id_column not in rows.column_names and self.derives_ids:
+        if self.id_column not in rows.column_names and source_rules(self.contract).id_derived_from:
             rows = self._as_in_bronze(ResavedFile(self.contract, "", []).repair(rows))
         ids = _column(rows, self.id_column)
         if parts := source_rules(self.contract).id_parts:

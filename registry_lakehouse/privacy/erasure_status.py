@@ -7,7 +7,6 @@ their old files are gone. Whatever is behind the list is done again, which mends
 
 from collections.abc import Collection
 
-from registry_lakehouse.contracts import Contract
 from registry_lakehouse.lake.ledger import Step
 from registry_lakehouse.planning.plan import LINKS, STAGES, Plan
 from registry_lakehouse.privacy import opt_out_status
@@ -33,10 +32,6 @@ def is_ready_to_sweep(plan: Plan, country: str, erasures: Collection[Erasure]) -
     return not plan.settled(erasure_step("sweep", country, erasures)) and not any(
         task.partition and task.stages not in (STAGES, (LINKS,)) for task in plan.tasks([country])
     )
-
-
-def sources_of(plan: Plan, country: str) -> list[Contract]:
-    return [plan.contracts.register(country), *plan.contracts.side_files(country)]
 
 
 def is_due(plan: Plan, country: str, erasures: Collection[Erasure]) -> bool:

@@ -99,11 +99,10 @@ def _list_and_mask(
             stamped = listed.withColumn("country_code", F.lit(country))
             lake.replace(OPT_OUTS, stamped, matching(country_code=country))
 
-        sources = [contracts.register(country), *contracts.side_files(country)]
         rewritten = [
             mask_history(history, listed),
             *(mask_derived(lake, table, country, listed) for table in model_tables(contracts)),
-            *(mask_bronze(lake, contract, listed, decoded) for contract in sources),
+            *(mask_bronze(lake, c, listed, decoded) for c in contracts.of_country(country)),
         ]
     # Files that were replaced earlier can hold a new opt-out's values too.
     hid_values = any(rewritten) or size["units"] > size["known"] or decoded is None

@@ -21,11 +21,7 @@ from registry_lakehouse.privacy.delete_rows import Found, Search, delete, find
 from registry_lakehouse.privacy.erased_ids import Erased
 from registry_lakehouse.privacy.erased_records import Records
 from registry_lakehouse.privacy.erasure_list import read_erasures
-from registry_lakehouse.privacy.erasure_status import (
-    erasure_step,
-    is_ready_to_sweep,
-    sources_of,
-)
+from registry_lakehouse.privacy.erasure_status import erasure_step, is_ready_to_sweep
 from registry_lakehouse.privacy.geocoding_cache import forget_unlisted_addresses
 from registry_lakehouse.privacy.scrub_landing import Scrubbed, scrub_landing
 from registry_lakehouse.silver.opt_outs import OPT_OUTS
@@ -65,7 +61,7 @@ def remove_listed(session: WriteSession, country: str) -> Report:
         clean_landing()
         report.removed += _clean_tables(session, erased)
         report.removed += forget_unlisted_addresses(session.history(country))
-        sources = sources_of(plan, country)
+        sources = plan.contracts.of_country(country)
         _vacuum(session, [*map(bronze_table, sources), *_tables_with_units(session, erased)])
         return {"rows": report.removed.total(), "details": dict(report.removed)}
 
@@ -96,7 +92,7 @@ def find_in_tables(session: WriteSession, erased: Erased) -> list[Found]:
         for table in _tables_with_units(session, erased)
         if table not in (company, QUARANTINE)
     ]
-    sources = [Records(contract, erased) for contract in sources_of(session.plan, erased.country)]
+    sources = [Records(c, erased) for c in session.plan.contracts.of_country(erased.country)]
     raw = [table_searches.in_quarantine(sources[0]), *map(table_searches.in_bronze, sources)]
     return [*(search_table(session, search) for search in (*derived, *raw)), versions]
 
@@ -134,9 +130,9 @@ def _clean_misfiled(
     _vacuum(session, [table, *_tables_with_units(session, records.erased)])
 
 
-def _delete(session: WriteSession, founds: list[Found]) -> Counter[str]:
+def _delete(session: WriteSession, results: list[Found]) -> Counter[str]:
     removed: Counter[str] = Counter()
-    for found in (found for found in founds if found.count):
+    for found in (found for found in results if found.count):
         log.info("rewriting %s", found.table.full_name)
         delete(session.lake, found)
         removed[found.table.full_name] = found.count

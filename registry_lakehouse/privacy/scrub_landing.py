@@ -1,6 +1,5 @@
 """Remove erased units from a source's landed files. Each file is replaced atomically."""
 
-import datetime as dt
 import gzip
 import logging
 import zipfile
@@ -15,7 +14,6 @@ from registry_lakehouse.contracts import Contract, Contracts
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest import storage
 from registry_lakehouse.ingest.landing import lock_landing
-from registry_lakehouse.ingest.snapshots import has_damaged_manifest
 from registry_lakehouse.privacy import scrub_marks
 from registry_lakehouse.privacy.detect_source import SourceDetector
 from registry_lakehouse.privacy.erased_ids import Erased
@@ -55,9 +53,9 @@ def scrub_landing(
     mark = scrub_marks.scrub_mark(erased.country, erased.erasures, contracts)
     result = Scrubbed()
     # Before the lock, which a download holds for as long as it takes.
-    if not (due := scrub_marks.unscrubbed_files(root, source.source, mark)):
+    if not scrub_marks.unscrubbed_files(root, source.source, mark):
         return result
-    with lock_landing(settings, source, replacing=_damaged_date(root, source, due)) as intake:
+    with lock_landing(settings, source) as intake:
         due = scrub_marks.unscrubbed_files(root, source.source, mark)
         for folder in dict.fromkeys(path.parent for path in due):
             log.info("searching landing/%s/%s", source.source, folder.parent.name)
@@ -88,12 +86,6 @@ def count_in_landing(
         else:
             result.records += count
     return result
-
-
-def _damaged_date(root: UPath, source: Contract, files: list[UPath]) -> dt.date | None:
-    """The date with a damaged manifest, which must not stop the search of other files."""
-    dates = {dt.date.fromisoformat(scrub_marks.snapshot_id(file.parent)[:10]) for file in files}
-    return next((date for date in dates if has_damaged_manifest(root, source.source, date)), None)
 
 
 def count_or_copy(path: UPath, detector: SourceDetector, copy: UPath | None = None) -> int | None:

@@ -20,8 +20,7 @@ _MANIFESTS = (MANIFEST, SUPERSEDED)
 
 def scrub_mark(country: str, erasures: Iterable[Erasure], contracts: Contracts) -> str:
     """A hash of the erasures and the layouts, since a new layout may reveal more ids."""
-    sources = [contracts.register(country), *contracts.side_files(country)]
-    layouts = (contract.digest("file", "layout", "identifier")[:8] for contract in sources)
+    layouts = (c.digest("file", "layout", "identifier")[:8] for c in contracts.of_country(country))
     return "-".join([country, version_of(erasures), *layouts])
 
 

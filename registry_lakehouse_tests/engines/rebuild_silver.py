@@ -1,7 +1,7 @@
 """Rebuild Estonia's history without its gold. Databricks' environment can import this."""
 
+from registry_lakehouse.operations.rebuild import rebuild
 from registry_lakehouse.operations.recovery import writing
-from registry_lakehouse.pipeline.load import rebuild
 from registry_lakehouse.settings import Settings
 
 

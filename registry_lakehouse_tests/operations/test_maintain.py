@@ -17,7 +17,6 @@ from registry_lakehouse.operations.status import source_statuses
 from registry_lakehouse.orchestration.code_location import build_definitions
 from registry_lakehouse.orchestration.schedules import build_schedules
 from registry_lakehouse.orchestration.specs import WRITER_POOL
-from registry_lakehouse.pipeline import load
 from registry_lakehouse.planning import code_versions
 from registry_lakehouse.planning.retention import expired
 from registry_lakehouse.settings import Settings
@@ -129,7 +128,7 @@ def test_a_rebuild_works_from_what_retention_leaves_or_says_what_it_lacks(worksh
 
     def rebuild():
         with writing(workshop.settings) as session:
-            load.rebuild(session, "EE")
+            rebuild(session, "EE")
         assert workshop.history("company_name") == history
 
     assert expiring() == set()

@@ -4,11 +4,11 @@ from pathlib import Path
 import pytest
 
 from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.operations.rebuild import rebuild
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.operations.restore import restore
 from registry_lakehouse.operations.status import source_statuses
 from registry_lakehouse.pipeline.approval import approve
-from registry_lakehouse.pipeline.load import rebuild
 from registry_lakehouse.planning import code_versions
 from registry_lakehouse.silver.history import History
 from registry_lakehouse_tests.support.contents import contents

@@ -6,6 +6,7 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.operations.maintain import maintain
+from registry_lakehouse.operations.rebuild import rebuild
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.operations.status import source_statuses
 from registry_lakehouse.pipeline import load
@@ -90,7 +91,7 @@ def test_an_older_snapshot_is_refused_and_a_rebuild_puts_it_in_its_place(worksho
     assert len(workshop.history()) == 3
 
     with writing(settings) as session:
-        load.rebuild(session, "EE")
+        rebuild(session, "EE")
 
     assert workshop.history("company_name") == [
         ("00000001", JAN, None, "FIRM 1 LTD"),
@@ -107,7 +108,7 @@ def test_a_rebuild_that_would_lose_a_loaded_month_changes_nothing(workshop, sett
     workshop.load(EE, FEB, named("B"))
     workshop.load(EE, JAN, [estonian(number) for number in range(5)])
     with writing(settings) as session, pytest.raises(LakehouseError, match="Nothing was changed"):
-        load.rebuild(session, "EE")
+        rebuild(session, "EE")
     assert workshop.history() == [(CODE, FEB, None)]
 
 
@@ -149,7 +150,7 @@ def test_a_later_load_fixes_the_pairing_until_a_rebuild(workshop):
     assert [version[-1] for version in workshop.history("nace_code")] == [None, "03.11"]
     assert f"A side file for {JAN} landed after" in " ".join(status(workshop).notes)
     with writing(workshop.settings) as session:
-        load.rebuild(session, "EE")
+        rebuild(session, "EE")
     assert [version[-1] for version in workshop.history("nace_code")] == ["03.11", "03.11"]
     assert status(workshop).notes == ()
 
@@ -171,7 +172,7 @@ def test_a_mistyped_year_is_answered_with_withdraw_and_no_rebuild_takes_it_in(wo
     assert f"withdraw {EE} --date 2025-02-04" in message
     assert "rebuild" not in message
     with writing(workshop.settings) as session:
-        load.rebuild(session, "EE")
+        rebuild(session, "EE")
     assert {version[1] for version in workshop.history()} == {JAN}
 
 
@@ -260,5 +261,5 @@ def test_a_rebuild_that_is_cut_short_leaves_nothing_due(workshop, monkeypatch):
     for fault in (KeyboardInterrupt, OSError):
         monkeypatch.setattr(load, "load_snapshot", Mock(side_effect=fault))
         with writing(workshop.settings) as session, pytest.raises(fault):
-            load.rebuild(session, "EE")
+            rebuild(session, "EE")
         assert pending(workshop) == []

@@ -5,6 +5,7 @@ import datetime as dt
 import pytest
 
 from registry_lakehouse.errors import LakehouseError, RefusedError
+from registry_lakehouse.operations.rebuild import rebuild
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.operations.restore import restore
 from registry_lakehouse.pipeline import derive, load
@@ -218,9 +219,9 @@ def test_restore_and_rebuild_leave_the_workplaces_of_the_loads_that_stand(worksh
     with writing(workshop.settings) as session, monkeypatch.context() as patch:
         patch.setattr(load, "apply_opt_outs", fail)
         with pytest.raises(LakehouseError, match="cut short"):
-            load.rebuild(session, "NO")
+            rebuild(session, "NO")
     assert workplaces(workshop, "company_name", "legal_form_raw") == restored
 
     with writing(workshop.settings) as session:
-        load.rebuild(session, "NO")
+        rebuild(session, "NO")
     assert workplaces(workshop, "company_name", "legal_form_raw") == loaded

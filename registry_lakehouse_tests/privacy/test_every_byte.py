@@ -13,8 +13,8 @@ from stdnum.no import orgnr
 
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.lake.identity import privacy_key
+from registry_lakehouse.operations.rebuild import rebuild
 from registry_lakehouse.operations.recovery import writing
-from registry_lakehouse.pipeline import load
 from registry_lakehouse.silver.id_parsing import parse_id
 from registry_lakehouse_tests.ingest.files import zipped
 from registry_lakehouse_tests.privacy.searching import holders, places
@@ -190,7 +190,7 @@ def test_nothing_of_an_erased_unit_is_left_after_erasing_loading_or_rebuilding(w
 
     with writing(settings) as session:
         for country in TYPED:
-            load.rebuild(session, country)
+            rebuild(session, country)
     command("run", "--country", "FR")
     assert_no_trace()
 

@@ -4,11 +4,12 @@ from itertools import chain
 import pytest
 
 from registry_lakehouse.lake_state import read_plan
+from registry_lakehouse.operations.rebuild import rebuild
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.operations.restore import restore
 from registry_lakehouse.operations.unfinished import finish_unfinished
 from registry_lakehouse.pipeline import derive
-from registry_lakehouse.pipeline.load import decode, rebuild
+from registry_lakehouse.pipeline.decode import decode
 from registry_lakehouse.planning.plan import Partition
 from registry_lakehouse.privacy import opt_outs
 from registry_lakehouse.privacy.erase import erase

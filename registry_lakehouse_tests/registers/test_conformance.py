@@ -9,8 +9,8 @@ import pytest
 
 from registry_lakehouse.api import Registry
 from registry_lakehouse.contracts import load_contracts
+from registry_lakehouse.operations.rebuild import rebuild
 from registry_lakehouse.operations.recovery import writing
-from registry_lakehouse.pipeline.load import rebuild
 from registry_lakehouse.privacy.erase import erase
 from registry_lakehouse.settings import Settings
 from registry_lakehouse.silver.guards import GUARDS

@@ -12,10 +12,10 @@ import pytest
 
 from registry_lakehouse.lake.engines import embedded
 from registry_lakehouse.lake.results import small_result
+from registry_lakehouse.operations.rebuild import rebuild
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.operations.restore import restore
 from registry_lakehouse.operations.withdraw import conclude, withdraw
-from registry_lakehouse.pipeline.load import rebuild
 from registry_lakehouse.silver.guards import GUARDS
 from registry_lakehouse.silver.rules import BITS
 from registry_lakehouse_tests.support.registers import estonian, estonian_code

@@ -47,12 +47,12 @@ def _forecast(plan: Plan, task: Task) -> Forecast:
         pending = plan.pending_snapshots(task.partition.country)
         due = [snapshot for snapshot in pending if snapshot.month == task.partition.month]
         return _load(plan, str(task), due, reuse_bronze=True)
-    size = sum(file.size for file in _files(plan, plan.snapshots_in(task.partition)[-1:]))
+    size = sum(file.size for file in plan.files_of(*plan.snapshots_in(task.partition)[-1:]))
     return Forecast(str(task), size, size * len(task.stages), 0)
 
 
 def _load(plan: Plan, name: str, snapshots: Sequence[Snapshot], *, reuse_bronze: bool) -> Forecast:
-    files = _files(plan, snapshots)
+    files = plan.files_of(*snapshots)
     to_decode = {
         (file.source, file.id): file.size
         for file in files
@@ -60,10 +60,6 @@ def _load(plan: Plan, name: str, snapshots: Sequence[Snapshot], *, reuse_bronze:
     }
     size = sum(file.size for file in files)
     # Silver takes every snapshot of the month. Geocode and gold take only the last.
-    last = sum(file.size for file in _files(plan, snapshots[-1:]))
+    last = sum(file.size for file in plan.files_of(*snapshots[-1:]))
     workload = sum(to_decode.values()) + size + 2 * last
     return Forecast(name, size, workload, disk_needed(plan, snapshots))
-
-
-def _files(plan: Plan, snapshots: Sequence[Snapshot]) -> list[Snapshot]:
-    return [file for own in snapshots for file in (own, *plan.side_snapshots(own))]

@@ -11,6 +11,7 @@ from registry_lakehouse.contracts import Contracts
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.lake.ops import read_rows
 from registry_lakehouse.lake.predicates import matching
+from registry_lakehouse.operations.rebuild import rebuild as rebuild_history
 from registry_lakehouse.orchestration import specs
 from registry_lakehouse.orchestration.assets import bronze
 from registry_lakehouse.orchestration.resources import Lakehouse
@@ -88,7 +89,7 @@ def _load(
             loading.silver(session, Partition(month, country))
         loading.bronze(session, partition)
         if rebuild:
-            loading.rebuild(session, country)
+            rebuild_history(session, country)
         entries = loading.silver(session, partition)
     finally:
         bronze.report_decoded(context, plan)
@@ -125,7 +126,7 @@ def last_checks(plan: Plan, partition: Partition) -> Iterator[specs.Event]:
 def _checks(plan: Plan, load: Entry) -> Iterator[specs.Event]:
     assert load.country_code and load.snapshot_date
     own = [s for s in plan.snapshots(load.country_code) if s.date == load.snapshot_date]
-    files = [file for snapshot in own for file in (snapshot, *plan.side_snapshots(snapshot))]
+    files = plan.files_of(*own)
     decoded = [entry for file in files if (entry := plan.ledger.last(plan.bronze_step(file)))]
     is_readable = load.outcome == "done" or all(entry.outcome != "blocked" for entry in decoded)
     yield dg.AssetCheckResult(

@@ -1,63 +1,82 @@
-"""Replay a country's history when a new version cleans rows differently.
-
-Were only later snapshots cleaned the new way, every difference would look like a change in the
-register. What was accepted stays accepted: the rules are not applied again.
-"""
+"""Replay a country's history beside its table, as `rebuild` and a new version do."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 from registry_lakehouse.ingest.snapshots import Snapshot, date_of
 from registry_lakehouse.lake.ledger import Entry
+from registry_lakehouse.lake.predicates import matching
+from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.pipeline.decode import decode
 from registry_lakehouse.pipeline.disk_space import check_disk
-from registry_lakehouse.pipeline.side_files import inputs_of, replaying_workplaces
+from registry_lakehouse.pipeline.inputs import inputs_of
 from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.privacy.geocoding_cache import forget_unlisted_addresses
 from registry_lakehouse.privacy.opt_outs import apply_opt_outs
 from registry_lakehouse.silver.history import History
 from registry_lakehouse.silver.stage import load_snapshot, restate_snapshot
+from registry_lakehouse.silver.tables import WORKPLACE
 from registry_lakehouse.write_session import WriteSession
 
 log = logging.getLogger(__name__)
 
 
+@contextmanager
+def scratch_tables(session: WriteSession, country: str) -> Iterator[tuple[History, Table]]:
+    """An empty history and workplace table, which are swapped in if the block ends well."""
+    lake, plan, live = session.lake, session.plan, session.history(country)
+    check_disk(plan, plan.snapshots(country))
+    has_workplaces = plan.contracts.workplace_file(country) is not None
+    with (
+        lake.scratch(live.table) as companies,
+        lake.scratch(WORKPLACE) if has_workplaces else nullcontext(WORKPLACE) as workplaces,
+    ):
+        replayed = History(lake, companies, country)
+        yield replayed, workplaces
+        live.replace_with(replayed)
+        if has_workplaces:
+            lake.replace(WORKPLACE, lake.read(workplaces), matching(country_code=country))
+    _apply_privacy(session, live)
+
+
 def upgrade(session: WriteSession, country: str) -> None:
-    """Replay history if another version made it. A kill leaves it to be done again."""
+    """Replay history if another version made it, so that new cleaning opens no version.
+
+    What was accepted stays accepted. A kill leaves it to be done again.
+    """
     plan = session.plan
     loads, version = plan.accepted(country), plan.version(country)
     if not loads or loads[-1].details.get("version") == version:
         return
     log.warning("The history of %s was made by another version, and is replayed.", country)
-    live = session.history(country)
     if all(_is_kept(plan, load) for load in loads):
-        check_disk(plan, plan.snapshots(country))
-        entries = _replay(session, live, loads)
+        entries = _replay(session, country, loads)
     else:
         log.warning("Retention has removed snapshots, so only current versions are corrected.")
         _decode_again(session, loads[-1])
+        live, entries = session.history(country), loads[-1:]
         restate_snapshot(live, plan.contracts, inputs_of(plan.contracts, loads))
-        entries = loads[-1:]
-    apply_opt_outs(session, live)
-    forget_unlisted_addresses(live)
+        _apply_privacy(session, live)
     plan.ledger.record(*(replace(e, details=e.details | {"version": version}) for e in entries))
 
 
-def _replay(session: WriteSession, live: History, loads: list[Entry]) -> list[Entry]:
+def _apply_privacy(session: WriteSession, live: History) -> None:
+    apply_opt_outs(session, live)
+    forget_unlisted_addresses(live)
+
+
+def _replay(session: WriteSession, country: str, loads: list[Entry]) -> list[Entry]:
     plan, entries = session.plan, []
-    steps = {step.inputs: step for step in map(plan.silver_step, plan.snapshots(live.country))}
-    with (
-        session.lake.scratch(live.table) as scratch,
-        replaying_workplaces(session, live.country) as workplaces,
-    ):
-        replayed = History(session.lake, scratch, live.country)
+    steps = {step.inputs: step for step in map(plan.silver_step, plan.snapshots(country))}
+    with scratch_tables(session, country) as (history, workplaces):
         for count, load in enumerate(loads, 1):
             _decode_again(session, load)
             inputs = inputs_of(plan.contracts, loads[:count])
             loaded = load_snapshot(
-                replayed, plan.contracts, inputs, waive_rules=True, workplace_table=workplaces
+                history, plan.contracts, inputs, waive_rules=True, workplace_table=workplaces
             )
-            apply_opt_outs(session, replayed)
             entries.append(
                 replace(
                     load,
@@ -67,7 +86,6 @@ def _replay(session: WriteSession, live: History, loads: list[Entry]) -> list[En
                     run_id=session.run_id,
                 )
             )
-        live.replace_with(replayed)
     return entries
 
 
