@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from registry_lakehouse.planning.planner import Outcome
 
 _COUNTS = ("new", "changed", "left", "returned", "quarantined")
-_DERIVED = ("gold.", "silver.company_link")
 
 
 def catch_up(
@@ -33,12 +32,12 @@ def catch_up(
     """Run what is due, and exit with 1 if a run failed or a newest snapshot is blocked."""
     from registry_lakehouse.lake.writer_lock import writer_lock
     from registry_lakehouse.lake_state import read_plan
+    from registry_lakehouse.operations.pending_work import finish_pending_work
     from registry_lakehouse.operations.status import missing_gazetteer
-    from registry_lakehouse.operations.unfinished import finish_unfinished
     from registry_lakehouse.pipeline.disk_space import check_disk
 
     started = time.monotonic()
-    finish_unfinished(settings)
+    finish_pending_work(settings)
     plan = read_plan(settings)
     known = len(plan.ledger.entries)
     runs = 0
@@ -49,7 +48,7 @@ def catch_up(
         with writer_lock(settings, on_wait=tell):
             known = len(read_plan(settings).ledger.entries)
             runs, problems = _run_tasks(settings, countries, rebuild)
-            finish_unfinished(settings)
+            finish_pending_work(settings)
         plan = read_plan(settings)
     entries = plan.ledger.entries[known:]
 
@@ -78,7 +77,7 @@ def _run_tasks(
     from registry_lakehouse.lake_state import read_plan
     from registry_lakehouse.orchestration.runner import open_runner
     from registry_lakehouse.planning.plan import SITE
-    from registry_lakehouse.planning.planner import Run, circumstances, decide
+    from registry_lakehouse.planning.planner import Run, decide, retry_key
 
     runs: list[Run] = []
     problems: list[str] = []
@@ -99,8 +98,8 @@ def _run_tasks(
             end = runner.run(task, rebuild=is_replay)
             plan = read_plan(settings)
             outcome: Outcome = "failed" if end.failure else "succeeded"
-            present = circumstances(task, plan)
-            runs.append(Run(end.run_id, str(task), outcome, now, task.country, task.key, present))
+            keys = task.key, retry_key(task, plan)
+            runs.append(Run(end.run_id, str(task), outcome, now, task.country, *keys))
             problems += _problems(task, end, plan)
             # After a failed replay, a late snapshot would only be refused again.
             if is_replay and end.failure and problems:
@@ -110,8 +109,7 @@ def _run_tasks(
 def _problems(task: Task, end: RunEnd, plan: Plan) -> list[str]:
     """A blocked snapshot is left out: `_blocks` reports those at the end."""
     if not end.failure:
-        checks = (check for check in end.failed_checks if check.startswith(_DERIVED))
-        return [f"{task} failed the check {check}." for check in checks]
+        return [f"{task} failed the check {check}." for check in end.failed_checks]
     if any(e.message == end.failure for e in plan.ledger.entries if e.outcome == "blocked"):
         return []
     return [f"{task} failed in run {end.run_id[:8]}. {end.failure}"]
@@ -139,10 +137,10 @@ def _blocks(plan: Plan, countries: Sequence[str], recent: list[Entry]) -> list[s
     found = []
     for country in countries or plan.contracts.countries:
         for snapshot in plan.snapshots(country):
-            entry = plan.settled(plan.silver_step(snapshot))
-            if entry and entry.message and (entry in recent or not plan.is_overtaken(snapshot)):
+            entry = plan.current_result(plan.silver_step(snapshot))
+            if entry and entry.message and (entry in recent or not plan.has_newer_load(snapshot)):
                 found.append(f"{snapshot.source} of {snapshot.date} is blocked. {entry.message}")
-    gazetteer = plan.settled(plan.gazetteer_step())
+    gazetteer = plan.current_result(plan.gazetteer_step())
     if gazetteer and gazetteer.message:
         found.append(f"The gazetteer is blocked. {gazetteer.message}")
     return found

@@ -23,7 +23,7 @@ def command(
     from registry_lakehouse.lake.writer_lock import writer_lock
     from registry_lakehouse.lake_state import read_plan
     from registry_lakehouse.operations.recovery import writing
-    from registry_lakehouse.operations.withdraw import conclude, lost_loads, withdraw
+    from registry_lakehouse.operations.withdraw import lost_loads, mark_finished, withdraw
 
     settings, day = load_settings(), date.date()
     country = existing_plan(settings).contracts[source].country
@@ -36,7 +36,7 @@ def command(
         countries = [country] if country else []
         if read_plan(settings).tasks(countries):
             catch_up(settings, countries, mention_blocks=False)
-        conclude(read_plan(settings), withdrawn)
+        mark_finished(read_plan(settings), withdrawn)
         if country and (lost := lost_loads(read_plan(settings), country)):
             told = (
                 f"{e.source} of {e.snapshot_date} is no longer in history. {e.message}"

@@ -1,4 +1,4 @@
-"""Where each source stands: landed, processed, blocked and why."""
+"""Each source's status: what has landed, what is processed, and why anything is blocked."""
 
 import datetime as dt
 import re
@@ -57,7 +57,7 @@ def _status(plan: Plan, contract: Contract) -> SourceStatus:
     notes += [
         f"The withdrawal of {entry.snapshot_date} has not ended. If it was interrupted, repeat it; "
         "`run` finishes it too."
-        for entry in plan.unfinished()
+        for entry in plan.unfinished_operations()
         if entry.source == contract.source
     ]
     return SourceStatus(
@@ -80,7 +80,9 @@ def _register_state(plan: Plan, snapshots: list[Snapshot]) -> tuple[str, list[st
     blocked = [(s, entry) for s, entry in ends if entry and entry.outcome == "blocked"]
     notes = [f"{snapshot.date} is blocked. {entry.message}" for snapshot, entry in blocked]
     older = [
-        s for s, e in ends if e and e.outcome == "done" and not plan.settled(plan.silver_step(s))
+        s
+        for s, e in ends
+        if e and e.outcome == "done" and not plan.current_result(plan.silver_step(s))
     ]
     if older:
         notes.append(
@@ -99,7 +101,7 @@ def _register_state(plan: Plan, snapshots: list[Snapshot]) -> tuple[str, list[st
         for snapshot, entry in lasts
         if entry and entry.outcome == "withdrawn" and entry.snapshot == snapshot.id
     ]
-    unfinished = plan.unfinished()
+    unfinished = plan.unfinished_operations()
     notes += [
         f"The restore to {entry.snapshot_date} has not ended. If it was interrupted, repeat it; "
         "`run` finishes it too."
@@ -117,7 +119,7 @@ def _register_state(plan: Plan, snapshots: list[Snapshot]) -> tuple[str, list[st
         attempts = [entry for entry in plan.ledger.entries if entry.country_code == country]
         state, failures = _state_of_due_work(attempts[-1] if attempts else None)
         return state, notes + failures
-    is_blocked = any(not plan.is_overtaken(snapshot) for snapshot, _ in blocked)
+    is_blocked = any(not plan.has_newer_load(snapshot) for snapshot, _ in blocked)
     return BLOCKED if is_blocked else UP_TO_DATE, notes
 
 
@@ -134,7 +136,7 @@ def _file_state(plan: Plan, contract: Contract, newest: Snapshot) -> tuple[str, 
     if last.outcome == "blocked":
         return BLOCKED, [f"{newest.date} is blocked. {last.message}"]
     step = plan.silver_step(users[-1]) if users else plan.gazetteer_step()
-    if not (user := plan.settled(step)) and not users:
+    if not (user := plan.current_result(step)) and not users:
         return _state_of_due_work(plan.ledger.last(step))
     # A guard's result is named after the file that it judged.
     if user and user.message and re.search(rf"{contract.source}[/:]", user.message):

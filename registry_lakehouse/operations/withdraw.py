@@ -58,7 +58,7 @@ def withdraw(session: WriteSession, source: str, date: dt.date) -> Withdrawn:
     )
     earlier = plan.ledger.last(step)
     if earlier and (snapshot is None or _is_interrupted(earlier, snapshot)):
-        return _account(plan, earlier)
+        return _result(plan, earlier)
     if snapshot is None:
         dates = ", ".join(str(landed.date) for landed in plan.landed[source][-12:]) or "none"
         raise LakehouseError(f"{source} has no snapshot of {date}. Its newest are: {dates}.")
@@ -80,7 +80,7 @@ def withdraw(session: WriteSession, source: str, date: dt.date) -> Withdrawn:
     )
     finish_restores(session)
     finish_withdrawals(session)
-    return _account(plan, entry)
+    return _result(plan, entry)
 
 
 def finish_withdrawals(session: WriteSession) -> None:
@@ -99,20 +99,20 @@ def finish_withdrawals(session: WriteSession) -> None:
 def lost_loads(plan: Plan, country: str) -> list[Entry]:
     """The loads that history held before the last withdrawal and that are now blocked."""
     own = [entry for entry in plan.ledger.entries if entry.country_code == country]
-    decided = [e for e in own if e.stage == WITHDRAWAL and e.outcome == "started"][-1]
+    decision = [e for e in own if e.stage == WITHDRAWAL and e.outcome == "started"][-1]
     held: set[tuple[object, ...]] = set()
     # One commit decides a withdrawal, so its entries have one time.
-    for entry in takewhile(lambda e: e.recorded_at != decided.recorded_at, own):
+    for entry in takewhile(lambda e: e.recorded_at != decision.recorded_at, own):
         if entry.stage == "silver" and entry.outcome == "done":
             held.add(entry.subject)
         elif entry.outcome == "withdrawn":
             held.discard(entry.subject)
     steps = [plan.silver_step(snapshot) for snapshot in plan.snapshots(country)]
     lost = (step for step in steps if step.subject in held and not plan.ledger.last_done(step))
-    return list(filter(None, map(plan.settled, lost)))
+    return list(filter(None, map(plan.current_result, lost)))
 
 
-def conclude(plan: Plan, withdrawn: Withdrawn) -> None:
+def mark_finished(plan: Plan, withdrawn: Withdrawn) -> None:
     """Record that the command ended, so that the next one is not taken for its repeat."""
     entry = plan.ledger.last(withdrawn.step)
     assert entry
@@ -126,7 +126,7 @@ def _is_interrupted(withdrawal: Entry, snapshot: Snapshot) -> bool:
     return snapshot.id == withdrawal.details["uncovers"] and "concluded" not in withdrawal.details
 
 
-def _account(plan: Plan, withdrawal: Entry) -> Withdrawn:
+def _result(plan: Plan, withdrawal: Entry) -> Withdrawn:
     folder = _folder(plan, withdrawal, withdrawal.snapshot)
     return Withdrawn(withdrawal, folder, uncovers=bool(withdrawal.details["uncovers"]))
 
@@ -146,13 +146,13 @@ def _replaced_by(plan: Plan, snapshot: Snapshot) -> Snapshot | None:
     }
     snapshot.folder.fs.invalidate_cache()
     replaced = (parse_manifest(p, p.read_bytes()) for p in snapshot.folder.glob(f"*/{SUPERSEDED}"))
-    standing = [
+    in_force = [
         other
         for other in replaced
         if other.id != snapshot.id
         and not ((at := withdrawn_at.get(other.id)) and at > other.manifest.landed_at)
     ]
-    return max(standing, key=lambda other: other.manifest.landed_at, default=None)
+    return max(in_force, key=lambda other: other.manifest.landed_at, default=None)
 
 
 def _own_entries(
@@ -169,8 +169,8 @@ def _own_entries(
         attempts = [entry for entry in of_date if entry.stage == stage]
         if not (own := [entry for entry in attempts if entry.snapshot == snapshot.id]):
             continue
-        standing = plan.ledger.last_done(own[-1])
-        is_gone = standing is None or standing.snapshot == snapshot.id
+        in_force = plan.ledger.last_done(own[-1])
+        is_gone = in_force is None or in_force.snapshot == snapshot.id
         if is_gone:
             entries.append(own[-1].ended("withdrawn", message=message))
         # Bronze still has the uncovered file's rows. History does not, if they were replaced.
@@ -181,7 +181,7 @@ def _own_entries(
 
 def _refused_as_too_late(plan: Plan, side: Snapshot, country: str, before: dt.date) -> list[Entry]:
     """The accepted loads whose corrected side file was refused as too late."""
-    older = (s for s in plan.snapshots(country) if s.date < before and plan.is_overtaken(s))
+    older = (s for s in plan.snapshots(country) if s.date < before and plan.has_newer_load(s))
     steps = (plan.silver_step(s) for s in older if side in plan.side_snapshots(s))
     loads = filter(None, map(plan.ledger.last_done, steps))
     return [load for load in loads if load != plan.ledger.last(load)]
@@ -194,14 +194,14 @@ def _first_affected(
     affected = []
     for own in plan.snapshots(country):
         step = plan.silver_step(own)
-        last, standing = plan.ledger.last(step), plan.ledger.last_done(step)
-        loaded = [standing.snapshot] if standing and own.source == snapshot.source else []
-        loaded += [standing.side_snapshots.get(snapshot.source)] if standing else []
-        if snapshot.id in loaded or (standing and own == snapshot and not uncovered):
+        last, in_force = plan.ledger.last(step), plan.ledger.last_done(step)
+        loaded = [in_force.snapshot] if in_force and own.source == snapshot.source else []
+        loaded += [in_force.side_snapshots.get(snapshot.source)] if in_force else []
+        if snapshot.id in loaded or (in_force and own == snapshot and not uncovered):
             affected.append(own.date)
         elif last and snapshot in plan.files_of(own):
             # A killed load may have merged, and one that a side file blocked may now pass.
-            was_stopped = last.outcome == "blocked" and own != snapshot and not standing
+            was_stopped = last.outcome == "blocked" and own != snapshot and not in_force
             if was_stopped or last.outcome in ("started", "failed"):
                 affected.append(own.date)
     return min(affected, default=None)

@@ -42,20 +42,20 @@ def send_alerts(context: dg.SensorEvaluationContext, settings: Settings) -> str:
         *_slow_runs(context.instance, now),
         *_stale_sources(settings, now.date()),
     ]
-    standing = {(alert.kind, alert.about) for alert in alerts}
+    current = {(alert.kind, alert.about) for alert in alerts}
 
     def log(alert: Alert) -> None:
         context.log.warning(f"{alert.subject}. {alert.body}")
 
     sent, faults = {}, []
     for name, send in {"log": log, **channels(settings)}.items():
-        sent[name] = cursor.sent.get(name, set()) & standing
+        sent[name] = cursor.sent.get(name, set()) & current
         try:
             _deliver(alerts, send, sent[name])
         except DeliveryError as error:
             context.log.error(str(error))
             faults.append(str(error))
-    is_all_sent = all(keys == standing for keys in sent.values())
+    is_all_sent = all(keys == current for keys in sent.values())
     since = now - _OVERLAP if is_all_sent else cursor.since
     context.update_cursor(_Cursor(since=since, sent=sent).model_dump_json())
     return " ".join(faults) or ("No alert is waiting." if is_all_sent else "More are to be sent.")

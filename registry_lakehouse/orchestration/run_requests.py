@@ -10,13 +10,13 @@ from registry_lakehouse.orchestration.integrations import S3, list_landing
 from registry_lakehouse.orchestration.partitions import partition_key
 from registry_lakehouse.orchestration.supervision import UNATTENDED
 from registry_lakehouse.planning.plan import Plan, Task
-from registry_lakehouse.planning.planner import Outcome, Run, circumstances
+from registry_lakehouse.planning.planner import Outcome, Run, retry_key
 from registry_lakehouse.settings import Settings
 
 COUNTRY_TAG = "dagster/partition/country"
 _TASK_TAG = "registry_lakehouse/task"
 _KEY_TAG = "registry_lakehouse/key"
-_CIRCUMSTANCES_TAG = "registry_lakehouse/circumstances"
+_RETRY_KEY_TAG = "registry_lakehouse/retry_key"
 # Longer than from one monthly catch-up to the next, which tries failed work again anyway.
 _FAILURES_REMEMBERED = dt.timedelta(days=35)
 
@@ -32,7 +32,7 @@ def fresh_plan(settings: Settings, s3: S3 | None = None) -> Plan:
 
 
 def run_request(task: Task, plan: Plan, **target: object) -> dg.RunRequest:
-    tags = {_TASK_TAG: str(task), _KEY_TAG: task.key, _CIRCUMSTANCES_TAG: circumstances(task, plan)}
+    tags = {_TASK_TAG: str(task), _KEY_TAG: task.key, _RETRY_KEY_TAG: retry_key(task, plan)}
     return dg.RunRequest(
         partition_key=partition_key(task.partition) if task.partition else None,
         tags=UNATTENDED | tags,
@@ -89,5 +89,5 @@ def _as_run(record: dg.RunRecord, instance: dg.DagsterInstance) -> Run:
         record.update_timestamp.replace(tzinfo=dt.UTC),
         tags.get(COUNTRY_TAG),
         tags.get(_KEY_TAG),
-        tags.get(_CIRCUMSTANCES_TAG),
+        tags.get(_RETRY_KEY_TAG),
     )

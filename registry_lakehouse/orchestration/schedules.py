@@ -74,7 +74,7 @@ def fetch_schedule(settings: Settings) -> dg.ScheduleDefinition:
             for source, contract in plan.contracts.items()
             if source in chosen
             and is_due(contract, plan.landed[source], today)
-            and not _has_had_its_look(contract, context.instance, today)
+            and not _is_done_this_month(contract, context.instance, today)
         ]
         if not due:
             left_out = [s for s, c in plan.contracts.items() if c.resolver and s not in chosen]
@@ -94,7 +94,8 @@ def _none_is_due(left_out: Sequence[str]) -> str:
     )
 
 
-def _has_had_its_look(contract: Contract, instance: dg.DagsterInstance, today: dt.date) -> bool:
+def _is_done_this_month(contract: Contract, instance: dg.DagsterInstance, today: dt.date) -> bool:
+    """Whether a rarely released source has been fetched since this month's release day."""
     if not contract.release or contract.release.stale_after_days < _RARE_RELEASE_DAYS:
         return False
     last = instance.get_latest_materialization_event(landing_key(contract.source))

@@ -94,7 +94,7 @@ def _plan_requests(
     # The runs first: one that ends in between must not seem to have left its task undone.
     runs = recent_runs(instance, now)
     plan = fresh_plan(settings, s3)
-    decisions = decide(plan, runs, now, is_patient=True)
+    decisions = decide(plan, runs, now, may_postpone=True)
     if ready := [decision.task for decision in decisions if decision.state == "ready"]:
         sync_partitions(instance, plan)
         return dg.SensorResult([run_request(t, plan, job_name=job_name(t)) for t in ready])

@@ -58,7 +58,7 @@ def _withdrawal(snapshot: Snapshot) -> str:
     return f"`registry-lakehouse withdraw {snapshot.source} --date {snapshot.date}`"
 
 
-def way_past(plan: Plan, files: Sequence[Snapshot], results: Sequence[RuleResult]) -> str:
+def how_to_unblock(plan: Plan, files: Sequence[Snapshot], results: Sequence[RuleResult]) -> str:
     own, country = files[0], plan.country_of(files[0])
     new = [file for file in files if not _is_in_history(plan, file)]
     sides = (file for file in new if file != own)

@@ -10,7 +10,7 @@ from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.pipeline.approval import why_held
-from registry_lakehouse.pipeline.block_messages import way_past, why_too_late, why_unreadable
+from registry_lakehouse.pipeline.block_messages import how_to_unblock, why_too_late, why_unreadable
 from registry_lakehouse.pipeline.decode import decode
 from registry_lakehouse.pipeline.disk_space import check_disk
 from registry_lakehouse.pipeline.inputs import inputs_for
@@ -56,7 +56,7 @@ def silver(session: WriteSession, partition: Partition) -> list[Entry]:
     upgrade(session, partition.country)
     plan = session.plan
     pending = plan.pending_snapshots(partition.country)
-    if waiting := [s for s in pending if s.month < partition.month and not plan.is_overtaken(s)]:
+    if waiting := [s for s in pending if s.month < partition.month and not plan.has_newer_load(s)]:
         first = Partition(waiting[0].month, partition.country)
         raise LakehouseError(f"History is loaded in order. Materialise {first} first.")
     for snapshot in pending:
@@ -69,7 +69,7 @@ def silver(session: WriteSession, partition: Partition) -> list[Entry]:
 def _load_next(session: WriteSession, snapshot: Snapshot) -> Facts:
     country = session.plan.country_of(snapshot)
     accepted = session.plan.accepted(country)
-    if session.plan.is_overtaken(snapshot):
+    if session.plan.has_newer_load(snapshot):
         raise RefusedError(why_too_late(session, snapshot, accepted))
     try:
         facts = load_into(session, session.history(country), snapshot, accepted)
@@ -124,7 +124,7 @@ def load_into(
             workplace_table=workplace_table,
         )
     except QualityError as error:
-        raise RefusedError(f"{error} {way_past(plan, files, error.results)}") from None
+        raise RefusedError(f"{error} {how_to_unblock(plan, files, error.results)}") from None
     apply_opt_outs(session, history)
     return {
         "rows": loaded.current_rows,

@@ -35,7 +35,7 @@ def _edition_keys(plan: Plan) -> dict[str, str]:
     """For each edition's folder, a hash of all that its files depend on."""
     found = site_contents(plan.ledger, plan.contracts.countries)
     newest = {edition.country: edition for edition in found.editions}
-    made_with = digest(plan.is_synthetic, *plan.site_recipe())
+    made_with = digest(plan.is_synthetic, *plan.site_version())
     return {
         edition.folder: digest(
             made_with,

@@ -53,7 +53,7 @@ def digest(*parts: object) -> str:
     return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:16]
 
 
-def recipe(stage: str, *contracts: Contract) -> str:
+def code_version(stage: str, *contracts: Contract) -> str:
     parts = (contract.digest(*_CONTRACT_PARTS[stage]) for contract in contracts)
     pages = _pages() if stage == "site" else None
     return digest(STAGE_VERSIONS[stage], pages, *map(_source_version, contracts), *parts)

@@ -40,7 +40,7 @@ class Plan(Steps):
         found += self._links_tasks(chosen, found)
         gazetteer = self.gazetteer_step()
         has_files = self.reference_snapshots() or self.ledger.last(gazetteer)
-        if has_files and not self.settled(gazetteer):
+        if has_files and not self.current_result(gazetteer):
             found.insert(0, Task(None, ("gazetteer",), self._task_key([gazetteer])))
         return [*found, self.site_task()] if self._is_site_due() else found
 
@@ -58,7 +58,7 @@ class Plan(Steps):
         for country in self.linked_countries(loads):
             step, month = self.links_step(country), loads[country].month
             causes = self._reduced_since(step)
-            if causes or not self.settled(step):
+            if causes or not self.current_result(step):
                 causes.add(country)
             if month and country not in loading and not causes.isdisjoint(chosen):
                 tasks.append(self.links_task(Partition(month, country)))
@@ -83,7 +83,7 @@ class Plan(Steps):
             has_been_published or site_contents(self.ledger, self.contracts.countries).editions
         ):
             return False
-        if last := self.settled(self.site_step()):
+        if last := self.current_result(self.site_step()):
             return not self.is_published(last.details["release"])
         return True
 

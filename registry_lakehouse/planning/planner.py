@@ -40,9 +40,9 @@ class Run:
     outcome: Outcome
     updated_at: dt.datetime
     country: str | None = None
-    # The task's key and its `circumstances` when the run was requested.
+    # The task's key and its `retry_key` when the run was requested.
     key: str | None = None
-    circumstances: str | None = None
+    retry_key: str | None = None
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,11 @@ def decide(
     now: dt.datetime,
     countries: Collection[str] = (),
     *,
-    is_patient: bool = False,
+    may_postpone: bool = False,
 ) -> list[Decision]:
     """A decision on every due task, in the order of work. `runs` come oldest first.
 
-    A patient caller asks again soon, so work can wait for more input to gather.
+    A caller that asks again soon sets `may_postpone`, so that work waits for more input.
     """
     running = [run for run in runs if run.outcome == "running"]
     decisions: list[Decision] = []
@@ -75,7 +75,7 @@ def decide(
             decision = Decision(task, "running", "has a run in progress")
         elif reason := _held_by(task, decisions) or _why_stopped(task, plan, runs, now):
             decision = Decision(task, "stopped", reason)
-        elif is_patient and (reason := _why_postponed(task, plan, running, now)):
+        elif may_postpone and (reason := _why_postponed(task, plan, running, now)):
             decision = Decision(task, "postponed", reason)
         elif ahead := _work_ahead(task, decisions, running):
             decision = Decision(task, "queued", f"waits for {ahead}")
@@ -85,8 +85,8 @@ def decide(
     return _with_follow_ups(decisions, plan, countries)
 
 
-def circumstances(task: Task, plan: Plan) -> str:
-    """A hash of the settings and the country's newest file. A change earns a failed task a run."""
+def retry_key(task: Task, plan: Plan) -> str:
+    """A hash of the settings and the newest file. A failed task runs again if it changes."""
     settings = (
         value.get_secret_value() if isinstance(value, SecretStr) else value
         for name, value in plan.settings
@@ -110,22 +110,22 @@ def _held_by(task: Task, earlier: Sequence[Decision]) -> str | None:
 
 
 def _why_stopped(task: Task, plan: Plan, runs: Sequence[Run], now: dt.datetime) -> str | None:
-    own, present = [run for run in runs if run.name == str(task)], circumstances(task, plan)
+    own, current_key = [run for run in runs if run.name == str(task)], retry_key(task, plan)
     attempts = [
         run
         for run in own
-        if run.circumstances == present and (run.key == task.key or run.id == task.failed_in)
+        if run.retry_key == current_key and (run.key == task.key or run.id == task.failed_in)
     ]
-    way_on = "It waits for a new file, contract or setting, for `run`, or for the 6th"
+    next_step = "It waits for a new file, contract or setting, for `run`, or for the 6th"
     if attempts:
         last = attempts[-1]
         if last.outcome == "failed":
-            return f"failed in run {last.id[:8]}. {way_on}"
+            return f"failed in run {last.id[:8]}. {next_step}"
         if last.outcome == "cancelled" and now < (end := last.updated_at + PAUSE_AFTER_CANCELLING):
             return f"was cancelled, and is tried again at {end:%H:%M} UTC or with a new file"
     # A run that is killed again would only use up the machine's memory again.
     if sum(run.outcome in ("killed", "succeeded") for run in attempts) > 1:
-        return f"is still due after two runs that were killed or did nothing. {way_on}"
+        return f"is still due after two runs that were killed or did nothing. {next_step}"
     most = MOST_RUNS_A_DAY if task.partition else _MOST_SHARED_RUNS_A_DAY
     if sum(now - run.updated_at < dt.timedelta(days=1) for run in own) >= most:
         return f"has had {most} runs in a day, and waits until that day has passed"

@@ -26,11 +26,11 @@ def expired(plan: Plan, months: int | None, today: dt.date) -> list[Snapshot]:
         loaded = {entry.snapshot for entry in plan.accepted(country)[:-1]}
         pending = plan.pending_snapshots(country)
         own = plan.snapshots(country)
-        spent = [s for s in own if is_old(s) and s.id in loaded and s not in pending]
-        in_use = [side for s in own if s not in spent for side in plan.side_snapshots(s)]
+        deletable = [s for s in own if is_old(s) and s.id in loaded and s not in pending]
+        in_use = [side for s in own if s not in deletable for side in plan.side_snapshots(s)]
         sides = (s for c in plan.contracts.side_files(country) for s in plan.landed[c.source][:-1])
         newest = own[-1].date if own else dt.date.min
-        found += spent
+        found += deletable
         found += [s for s in sides if is_old(s) and s not in in_use and s.date <= newest]
     return found
 
@@ -47,7 +47,7 @@ def can_be_loaded(plan: Plan, snapshot: Snapshot, without: Snapshot | None = Non
     return all(_in_bronze(plan, file) or file.has_files for file in files)
 
 
-def without_landing(plan: Plan, snapshot: Snapshot) -> Entry | None:
+def bronze_fallback(plan: Plan, snapshot: Snapshot) -> Entry | None:
     """The bronze entry to use if the snapshot's files are gone from landing, else None."""
     if snapshot.has_files:
         return None

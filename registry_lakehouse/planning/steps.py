@@ -8,7 +8,7 @@ from registry_lakehouse.contracts import Contracts
 from registry_lakehouse.ingest.geocoding.services import service_for
 from registry_lakehouse.ingest.snapshots import Snapshot, date_of
 from registry_lakehouse.lake.ledger import Entry, LedgerEntries, Step
-from registry_lakehouse.planning.code_versions import digest, history_version, recipe
+from registry_lakehouse.planning.code_versions import code_version, digest, history_version
 from registry_lakehouse.planning.editions import site_contents
 from registry_lakehouse.planning.pairing import paired_side
 from registry_lakehouse.settings import Settings
@@ -43,9 +43,9 @@ class Steps:
     is_published: Callable[[str], bool]
     # A rebuild switches this off, to take in the side files that came late.
     keeps_pairings: bool = True
-    _recipes: dict[tuple[str, ...], str] = field(default_factory=dict)
+    _code_versions: dict[tuple[str, ...], str] = field(default_factory=dict)
 
-    def unfinished(self) -> list[Entry]:
+    def unfinished_operations(self) -> list[Entry]:
         """The restores and withdrawals that are under way, or were killed."""
         latest = self.ledger.latest(RESTORE) + self.ledger.latest(WITHDRAWAL)
         return [entry for entry in latest if entry.outcome == "started"]
@@ -74,7 +74,7 @@ class Steps:
         sides = []
         for contract in contracts:
             landed, date = self.landed[contract.source], loaded.get(contract.source)
-            if is_fixed and self.is_overtaken(snapshot):
+            if is_fixed and self.has_newer_load(snapshot):
                 sides += [side for side in landed if side.date == date]
             elif side := paired_side(landed, snapshot.date, contract.grace_days, date):
                 sides.append(side)
@@ -128,8 +128,8 @@ class Steps:
         of_month = [e for e in self.accepted(partition.country) if e.month == partition.month]
         return of_month[-1] if of_month else None
 
-    def is_overtaken(self, snapshot: Snapshot) -> bool:
-        """Whether history has moved past this snapshot's date."""
+    def has_newer_load(self, snapshot: Snapshot) -> bool:
+        """Whether history holds a snapshot of a later date."""
         accepted = self.accepted(self.country_of(snapshot))
         return bool(accepted) and (accepted[-1].snapshot_date or dt.date.min) > snapshot.date
 
@@ -152,7 +152,7 @@ class Steps:
 
     def bronze_step(self, snapshot: Snapshot) -> Step:
         return self._snapshot_step(
-            "bronze", snapshot, snapshot.id, self._recipe("bronze", snapshot.source)
+            "bronze", snapshot, snapshot.id, self._code_version("bronze", snapshot.source)
         )
 
     def silver_step(self, snapshot: Snapshot) -> Step:
@@ -162,8 +162,8 @@ class Steps:
             "silver",
             snapshot,
             digest(*(file.id for file in files)),
-            self._recipe("bronze", *sources),
-            self._recipe("silver", *sources),
+            self._code_version("bronze", *sources),
+            self._code_version("silver", *sources),
             self.is_approved(snapshot) and not self.unaccepted_sides(snapshot),
         )
 
@@ -171,10 +171,13 @@ class Steps:
         inputs = digest(*(snapshot.id for snapshot in self.reference_snapshots()))
         references = [contract.source for contract in self.contracts.references]
         registers = [self.contracts.register(c).source for c in self.contracts.countries]
-        recipes = self._recipe("bronze", *references), self._recipe("geocode", *registers)
+        versions = (
+            self._code_version("bronze", *references),
+            self._code_version("geocode", *registers),
+        )
         limits = (contract.digest("quality") for contract in self.contracts.references)
         approved = map(self.is_approved, self.reference_snapshots())
-        fingerprint = digest(inputs, *recipes, *limits, *approved)
+        fingerprint = digest(inputs, *versions, *limits, *approved)
         return Step(stage="gazetteer", inputs=inputs, fingerprint=fingerprint)
 
     def gazetteer(self) -> Entry | None:
@@ -182,7 +185,7 @@ class Steps:
 
     def month_step(self, stage: str, partition: Partition, upstream: Entry) -> Step:
         """The geocode or gold step that follows the entry of the stage before it."""
-        made_with = [self._recipe(stage, self.contracts.register(partition.country).source)]
+        made_with = [self._code_version(stage, self.contracts.register(partition.country).source)]
         if stage == "geocode" and (gazetteer := self.gazetteer()):
             made_with.append(gazetteer.fingerprint)
         if stage == "geocode" and (results := self.geocoding_results(partition.country)):
@@ -211,20 +214,20 @@ class Steps:
         own = [(load.fingerprint, load.sequence) for load in self.accepted(country)[-1:]]
         inputs = digest(*own, *self.newest_loads())
         registers = (self.contracts.register(c).source for c in self.contracts.countries)
-        fingerprint = digest(inputs, self._recipe(LINKS, *registers))
+        fingerprint = digest(inputs, self._code_version(LINKS, *registers))
         return Step(stage=LINKS, country_code=country, inputs=inputs, fingerprint=fingerprint)
 
     def site_step(self) -> Step:
         # By sequence too, since an erasure makes gold again from the same fingerprints.
         entries = site_contents(self.ledger, self.contracts.countries).entries
         inputs = digest(*((entry.fingerprint, entry.sequence) for entry in entries))
-        return Step(stage=SITE, inputs=inputs, fingerprint=digest(inputs, *self.site_recipe()))
+        return Step(stage=SITE, inputs=inputs, fingerprint=digest(inputs, *self.site_version()))
 
-    def site_recipe(self) -> tuple[object, ...]:
+    def site_version(self) -> tuple[object, ...]:
         chosen = (value for name, value in self.settings if name.startswith(SITE))
-        return self._recipe(SITE, *self.contracts), *chosen
+        return self._code_version(SITE, *self.contracts), *chosen
 
-    def settled(self, step: Step) -> Entry | None:
+    def current_result(self, step: Step) -> Entry | None:
         """The step's last entry if it is done or blocked with the same fingerprint, else None."""
         last = self.ledger.last(step)
         is_same = last is not None and last.is_final and last.fingerprint == step.fingerprint
@@ -236,11 +239,11 @@ class Steps:
         for snapshot in reversed(self.snapshots(country)):
             step = self.silver_step(snapshot)
             last = self.ledger.last(step)
-            if self.settled(step):
+            if self.current_result(step):
                 continue
             has_new_data = last is None or not last.is_final or last.inputs != step.inputs
-            is_about_to_be_overtaken = bool(pending) and last and last.outcome == "done"
-            if has_new_data or not (self.is_overtaken(snapshot) or is_about_to_be_overtaken):
+            has_newer_pending = bool(pending) and last and last.outcome == "done"
+            if has_new_data or not (self.has_newer_load(snapshot) or has_newer_pending):
                 pending.append(snapshot)
         return pending[::-1]
 
@@ -258,8 +261,10 @@ class Steps:
             fingerprint=digest(inputs, *made_with),
         )
 
-    def _recipe(self, stage: str, *sources: str) -> str:
+    def _code_version(self, stage: str, *sources: str) -> str:
         key = (stage, *sources)
-        if key not in self._recipes:
-            self._recipes[key] = recipe(stage, *(self.contracts[source] for source in sources))
-        return self._recipes[key]
+        if key not in self._code_versions:
+            self._code_versions[key] = code_version(
+                stage, *(self.contracts[source] for source in sources)
+            )
+        return self._code_versions[key]

@@ -59,7 +59,7 @@ class Found:
 
 
 def find(lake: Lake, search: Search) -> Found:
-    if not is_plain(lake, search.table):
+    if not can_rewrite_files(lake, search.table):
         return _find_by_engine(lake, search)
     folder = table_path(lake.root, search.table)
     found = Found(search.table, [])
@@ -82,7 +82,7 @@ def delete(lake: Lake, found: Found) -> None:
         _delete_by_engine(lake, found)
 
 
-def is_plain(lake: Lake, table: Table) -> bool:
+def can_rewrite_files(lake: Lake, table: Table) -> bool:
     """Whether the table's files may be rewritten without the engine."""
     layout = table_layout(lake.settings)
     return layout.catalog is None and not (layout.clustered and table.cluster_by)

@@ -18,7 +18,7 @@ from registry_lakehouse.privacy.erased_records import Records
 from registry_lakehouse.privacy.erasure_list import read_erasures, record_erasures, remove_erasures
 from registry_lakehouse.privacy.erasure_status import erasure_step
 from registry_lakehouse.privacy.remove_units import Report, remove_listed, search_table
-from registry_lakehouse.privacy.scrub_landing import count_or_copy
+from registry_lakehouse.privacy.scrub_landing import try_scrub_file
 from registry_lakehouse.privacy.scrub_marks import data_files, landed_files, snapshot_id
 from registry_lakehouse.silver.tables import QUARANTINE
 from registry_lakehouse.write_session import WriteSession
@@ -35,7 +35,7 @@ def erase(session: WriteSession, country: str, typed: Sequence[str]) -> Report:
     listed.erasures.update(asked)
     other_sites = add_siteless_owners(session, listed, requests)
     steps = [erasure_step(stage, country, listed.erasures) for stage in ("erasure", "sweep")]
-    if listed.erasures != before and any(map(session.plan.settled, steps)):
+    if listed.erasures != before and any(map(session.plan.current_result, steps)):
         # The list is as it was before a bar was lifted, and the unit may have been loaded since.
         session.plan.ledger.record(*(step.ended("started") for step in steps))
     record_erasures(settings.root_path, country, listed.erasures - before)
@@ -128,7 +128,7 @@ def _other_sites(session: WriteSession, listed: Erased, requests: list[Request])
     detector = SourceDetector(plan.contracts, records.contract, probe)
     for path in data_files(landed_files(plan.settings.root_path, records.contract.source)):
         if snapshot_id(path.parent) not in loaded:
-            count_or_copy(path, detector)
+            try_scrub_file(path, detector)
     staying = Counter(
         listed.owner_of(site)
         for site in probe.seen

@@ -29,7 +29,7 @@ def erasure_step(stage: str, country: str, erasures: Collection[Erasure]) -> Ste
 
 
 def is_ready_to_sweep(plan: Plan, country: str, erasures: Collection[Erasure]) -> bool:
-    return not plan.settled(erasure_step("sweep", country, erasures)) and not any(
+    return not plan.current_result(erasure_step("sweep", country, erasures)) and not any(
         task.partition and task.stages not in (STAGES, (LINKS,)) for task in plan.tasks([country])
     )
 
@@ -37,7 +37,7 @@ def is_ready_to_sweep(plan: Plan, country: str, erasures: Collection[Erasure]) -
 def is_due(plan: Plan, country: str, erasures: Collection[Erasure]) -> bool:
     root, mark = plan.settings.root_path, scrub_mark(country, erasures, plan.contracts)
     return (
-        not plan.settled(erasure_step("erasure", country, erasures))
+        not plan.current_result(erasure_step("erasure", country, erasures))
         or is_ready_to_sweep(plan, country, erasures)
         or any(unscrubbed_files(root, source, mark) for source in plan.contracts)
     )

@@ -71,7 +71,7 @@ def remove_listed(session: WriteSession, country: str) -> Report:
         _vacuum(session, [t for t in tables if t.layer == "gold" or "month" in t.column_names])
         return {}
 
-    if plan.settled(step := erasure_step("erasure", country, erasures)):
+    if plan.current_result(step := erasure_step("erasure", country, erasures)):
         clean_landing()
     else:
         session.attempt(step, clean_everything)

@@ -62,7 +62,7 @@ def scrub_landing(
             detector = SourceDetector(contracts, source, erased)
             for path in (path for path in due if path.parent == folder):
                 copy = intake.staging / "scrubbed"
-                if (removed := count_or_copy(path, detector, copy)) is None:
+                if (removed := try_scrub_file(path, detector, copy)) is None:
                     result.unreadable.append(path)
                 elif removed:
                     storage.move(copy, path)
@@ -81,14 +81,14 @@ def count_in_landing(
     result, detector = Scrubbed(), SourceDetector(contracts, source, erased)
     for path in scrub_marks.data_files(scrub_marks.landed_files(settings.root_path, source.source)):
         log.info("searching landing/%s/%s", source.source, path.parent.parent.name)
-        if (count := count_or_copy(path, detector)) is None:
+        if (count := try_scrub_file(path, detector)) is None:
             result.unreadable.append(path)
         else:
             result.records += count
     return result
 
 
-def count_or_copy(path: UPath, detector: SourceDetector, copy: UPath | None = None) -> int | None:
+def try_scrub_file(path: UPath, detector: SourceDetector, copy: UPath | None = None) -> int | None:
     """`scrub_file`, or None for a damaged file. The error is dropped: it may quote a record."""
     try:
         return scrub_file(path, detector, copy)

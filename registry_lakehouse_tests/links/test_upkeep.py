@@ -14,7 +14,7 @@ from registry_lakehouse.pipeline.link import links
 from registry_lakehouse.planning.plan import LINKS, Partition
 from registry_lakehouse.privacy.erase import erase
 from registry_lakehouse.settings import Settings
-from registry_lakehouse_tests.privacy.searching import holders
+from registry_lakehouse_tests.privacy.byte_search import holders
 from registry_lakehouse_tests.support.registers import british, estonian, estonian_code
 from registry_lakehouse_tests.support.workshop import Workshop
 

@@ -10,7 +10,7 @@ from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.geocode.addresses import ADDRESS_KEY, address_key
 from registry_lakehouse.ingest.geocoding.store import Request, Store
 from registry_lakehouse.lake.results import small_result
-from registry_lakehouse.operations import withdraw as withdrawing
+from registry_lakehouse.operations import withdraw as withdrawal
 from registry_lakehouse.operations.maintain import maintain
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.operations.status import source_statuses
@@ -48,8 +48,8 @@ def norway(date, name):
 
 def withdraw(workshop, source, date):
     with writing(workshop.settings) as session:
-        withdrawn = withdrawing.withdraw(session, source, dt.date.fromisoformat(date))
-        withdrawing.conclude(session.plan, withdrawn)
+        withdrawn = withdrawal.withdraw(session, source, dt.date.fromisoformat(date))
+        withdrawal.mark_finished(session.plan, withdrawn)
     return withdrawn
 
 
@@ -185,7 +185,7 @@ def test_repeating_an_interrupted_withdrawal_takes_back_no_second_file(
     before = lake_after(MONTHS[:1]).history("company_name")
     workshop = lake_after([MONTHS[0], (EE, JAN, firms("Wrong"))])
     with monkeypatch.context() as patch, pytest.raises(OSError):
-        patch.setattr(withdrawing, step, fail)
+        patch.setattr(withdrawal, step, fail)
         withdraw(workshop, EE, JAN)
     assert withdraw(workshop, EE, JAN).uncovers
     workshop.load()

@@ -9,14 +9,14 @@ from registry_lakehouse.gold.gold_table import all_gold_tables
 from registry_lakehouse.ingest.geocoding.store import Store
 from registry_lakehouse.ingest.geocoding.worker import sweep
 from registry_lakehouse.lake.ledger import Ledger
+from registry_lakehouse.operations.pending_work import finish_pending_work
 from registry_lakehouse.operations.recovery import writing
-from registry_lakehouse.operations.unfinished import finish_unfinished
 from registry_lakehouse.pipeline import publish
 from registry_lakehouse.pipeline.derive import geocode, gold
 from registry_lakehouse.pipeline.gazetteer import gazetteer
 from registry_lakehouse.privacy.erase import erase
 from registry_lakehouse.settings import Settings
-from registry_lakehouse_tests.privacy.searching import holders
+from registry_lakehouse_tests.privacy.byte_search import holders
 from registry_lakehouse_tests.support.automation import FIXTURES, record_as_done
 from registry_lakehouse_tests.support.geocoders import House, stand_in_geocoders
 from registry_lakehouse_tests.support.registers import french_owner, french_site, siret
@@ -165,7 +165,7 @@ def test_addresses_go_through_the_queue_into_gold_and_leave_with_their_units(
     with writing(settings) as session:
         erase(session, "FR", [siret(1), siret(2), siret(7)])
     derive(lake)
-    finish_unfinished(settings)
+    finish_pending_work(settings)
     assert exact() == [44.852] and len(store.results()) == 2 and not streets(store)
     for folder in ("geocoding", "silver", "gold"):
         assert not holders(settings.root_path / folder, ["44.851", "RUE SEULE"])

@@ -6,7 +6,7 @@ import pytest
 
 from registry_lakehouse.api import Registry
 from registry_lakehouse.pipeline.approval import approve
-from registry_lakehouse_tests.privacy.searching import holders, places
+from registry_lakehouse_tests.privacy.byte_search import holders, places
 from registry_lakehouse_tests.query.answers import picked
 from registry_lakehouse_tests.support.registers import estonian, estonian_code
 

@@ -13,7 +13,7 @@ from registry_lakehouse.planning.plan import Partition
 from registry_lakehouse.privacy.erase import erase
 from registry_lakehouse.settings import Settings
 from registry_lakehouse.silver import rules
-from registry_lakehouse_tests.privacy.searching import holders, places
+from registry_lakehouse_tests.privacy.byte_search import holders, places
 from registry_lakehouse_tests.support.registers import estonian, estonian_code
 from registry_lakehouse_tests.support.side_files import (
     ORGANISATIONS,

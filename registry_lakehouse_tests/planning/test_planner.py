@@ -14,8 +14,8 @@ from registry_lakehouse.planning.planner import (
     MOST_RUNS_A_DAY,
     PAUSE_AFTER_CANCELLING,
     Run,
-    circumstances,
     decide,
+    retry_key,
 )
 from registry_lakehouse.settings import Settings
 
@@ -43,8 +43,8 @@ class World:
         others = [s for s in self.plan.landed[source] if s.date != manifest.date]
         self.plan.landed[source] = sorted([*others, Snapshot(manifest, None)], key=lambda s: s.date)
 
-    def decide(self, *countries, is_patient=True):
-        return decide(self.plan, self.runs, self.now, countries, is_patient=is_patient)
+    def decide(self, *countries, may_postpone=True):
+        return decide(self.plan, self.runs, self.now, countries, may_postpone=may_postpone)
 
     def states(self, *countries, **options):
         return [(str(d.task), d.state) for d in self.decide(*countries, **options)]
@@ -57,7 +57,7 @@ class World:
 
     def ran(self, name, outcome):
         task, run_id = self.task(name), f"run-{len(self.runs)}"
-        present = circumstances(task, self.plan)
+        present = retry_key(task, self.plan)
         self.runs.append(Run(run_id, name, outcome, self.now, task.country, task.key, present))
         return run_id
 
@@ -73,7 +73,7 @@ class World:
                 return
 
     def finish_all(self, rows=1):
-        while ready := self.ready(is_patient=False):
+        while ready := self.ready(may_postpone=False):
             self.finish(ready[0], rows)
 
     def _steps(self, stage, partition):
@@ -165,21 +165,21 @@ def test_new_positions_redo_only_the_newest_months_geocode_and_gold(world, chang
     assert world.task("EE 2026-02").stages == ("geocode", "gold")
 
 
-def test_a_patient_caller_places_a_large_country_at_most_weekly(world):
+def test_the_sensor_places_a_large_country_at_most_weekly(world):
     world.finish_all(rows=LARGE_COUNTRY_ROWS)
     world.results["EE"] = ["results-1"]
     assert world.states() == [("EE 2026-01", "postponed")]
-    assert world.ready(is_patient=False) == ["EE 2026-01"]
+    assert world.ready(may_postpone=False) == ["EE 2026-01"]
 
     world.now += dt.timedelta(days=8)
     assert world.ready() == ["EE 2026-01"]
 
 
-def test_a_patient_caller_waits_for_a_fetch(world):
+def test_the_sensor_waits_for_a_fetch(world):
     world.runs.append(Run("a", "fetch", "running", world.now))
 
     assert world.states() == [("EE 2026-01", "postponed")]
-    assert world.ready(is_patient=False) == ["EE 2026-01"]
+    assert world.ready(may_postpone=False) == ["EE 2026-01"]
 
 
 def test_a_file_that_changes_back_is_new_work(world):
@@ -236,7 +236,7 @@ def test_how_often_a_task_is_tried_depends_on_how_its_runs_end(world, outcome, r
     assert len(world.runs) == runs
 
 
-def test_a_partition_that_is_always_out_of_date_rests_for_the_day(world):
+def test_a_partition_that_is_always_out_of_date_stops_for_the_day(world):
     for number in range(MOST_RUNS_A_DAY):
         world.ran("EE 2026-01", "succeeded")
         world.land(EE, "2026-01-04", number)

@@ -9,7 +9,7 @@ from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.operations.withdraw import withdraw
 from registry_lakehouse.privacy.erase import lift
-from registry_lakehouse_tests.privacy.test_erasing import erase, traces
+from registry_lakehouse_tests.privacy.test_erase import erase, traces
 from registry_lakehouse_tests.support.contents import files
 from registry_lakehouse_tests.support.registers import (
     estonian,

@@ -17,7 +17,7 @@ from registry_lakehouse.operations.rebuild import rebuild
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.silver.id_parsing import parse_id
 from registry_lakehouse_tests.ingest.files import zipped
-from registry_lakehouse_tests.privacy.searching import holders, places
+from registry_lakehouse_tests.privacy.byte_search import holders, places
 from registry_lakehouse_tests.support.contents import contents
 from registry_lakehouse_tests.support.crashes import Command, Everything
 from registry_lakehouse_tests.support.registers import (

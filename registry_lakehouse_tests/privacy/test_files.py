@@ -18,7 +18,7 @@ from registry_lakehouse.privacy.erasure_list import Erasure
 from registry_lakehouse.privacy.lines import split_lines, without_lines
 from registry_lakehouse.registers.es.navarra import find_persons
 from registry_lakehouse_tests.ingest.files import zipped
-from registry_lakehouse_tests.privacy.searching import unpacked
+from registry_lakehouse_tests.privacy.byte_search import unpacked
 from registry_lakehouse_tests.support.registers import (
     british,
     estonian,

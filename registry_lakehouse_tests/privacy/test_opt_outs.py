@@ -4,10 +4,10 @@ from itertools import chain
 import pytest
 
 from registry_lakehouse.lake_state import read_plan
+from registry_lakehouse.operations.pending_work import finish_pending_work
 from registry_lakehouse.operations.rebuild import rebuild
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.operations.restore import restore
-from registry_lakehouse.operations.unfinished import finish_unfinished
 from registry_lakehouse.pipeline import derive
 from registry_lakehouse.pipeline.decode import decode
 from registry_lakehouse.planning.plan import Partition
@@ -15,7 +15,7 @@ from registry_lakehouse.privacy import opt_outs
 from registry_lakehouse.privacy.erase import erase
 from registry_lakehouse.privacy.erasure_status import is_anything_due
 from registry_lakehouse.silver.history import History
-from registry_lakehouse_tests.privacy.searching import holders, places
+from registry_lakehouse_tests.privacy.byte_search import holders, places
 from registry_lakehouse_tests.support.registers import french_owner, french_site, siren, siret
 
 SITES, OWNERS = "fr_establishments", "fr_legal_units"
@@ -90,7 +90,7 @@ def test_an_opt_out_outlasts_a_restore_a_rebuild_and_decoding_again(workshop, se
         january = session.plan.snapshots("FR")[0]
         session.record(session.plan.bronze_step(january).ended("withdrawn"))
         decode(session, january)
-    assert finish_unfinished(settings)
+    assert finish_pending_work(settings)
     assert "ZZ" not in stored(workshop)
 
 
@@ -128,14 +128,14 @@ def test_a_lake_from_before_the_list_is_masked_and_its_old_files_go_in_time(
         patch.setattr(opt_outs, "_apply", lambda *_: None)
         opt_out_in_february(workshop)
     assert "ZZSTREET" in stored(workshop, *BRONZE)
-    assert finish_unfinished(settings)
+    assert finish_pending_work(settings)
     assert "ZZ" not in stored(workshop)
     assert [row["business_id"] for row in workshop.rows("ops.opt_outs")] == [siret(1)]
 
     def places_of_old_values():
         return places(chain(*holders(settings.root, ["zzstreet", "zzname", "zzsign"]).values()))
 
-    assert not finish_unfinished(settings)
+    assert not finish_pending_work(settings)
     assert not automation.tick("privacy_deadlines").run_requests
     assert {"silver/company", f"bronze/{SITES}", f"bronze/{OWNERS}"} < places_of_old_values()
 
@@ -144,7 +144,7 @@ def test_a_lake_from_before_the_list_is_masked_and_its_old_files_go_in_time(
     (request,) = automation.tick("privacy_deadlines").run_requests
     assert automation.execute(request, "enforce_privacy").success
     assert places_of_old_values() == {f"landing/{SITES}", f"landing/{OWNERS}"}
-    assert not finish_unfinished(automation.settings)
+    assert not finish_pending_work(automation.settings)
 
     with writing(settings) as session:
         erase(session, "FR", [siret(1)])

@@ -3,10 +3,10 @@ import json
 import pytest
 
 from registry_lakehouse.ingest.snapshots import MANIFEST, SUPERSEDED
-from registry_lakehouse.operations.unfinished import finish_unfinished
+from registry_lakehouse.operations.pending_work import finish_pending_work
 from registry_lakehouse.pipeline.approval import approve
 from registry_lakehouse_tests.ingest.files import zipped
-from registry_lakehouse_tests.privacy.test_erasing import erase, traces
+from registry_lakehouse_tests.privacy.test_erase import erase, traces
 from registry_lakehouse_tests.support.registers import (
     british,
     estonian,
@@ -33,10 +33,10 @@ def test_a_file_under_any_other_source_is_scrubbed_now_and_when_it_lands_later(w
     misfile(workshop, EE, landed_as, ESTONIANS)
     report = erase(workshop, "EE", CODE)
     assert (report.removed, report.notes) == ({f"landing/{landed_as}": 1}, [])
-    assert not finish_unfinished(workshop.settings)
+    assert not finish_pending_work(workshop.settings)
 
     misfile(workshop, EE, landed_as, [*ESTONIANS, estonian(3)], FEB)
-    assert finish_unfinished(workshop.settings)
+    assert finish_pending_work(workshop.settings)
     assert not traces(workshop, "zzmarked", CODE)
     assert traces(workshop, "zzkept") == {f"landing/{landed_as}"}
 
@@ -67,7 +67,7 @@ def test_another_countrys_unit_with_the_same_number_stays_wherever_it_lies(works
 
     # Each country's search is remembered beside the others'.
     erase(workshop, "IE", "7654321")
-    assert not traces(workshop, "zzirish") and not finish_unfinished(workshop.settings)
+    assert not traces(workshop, "zzirish") and not finish_pending_work(workshop.settings)
 
 
 def test_a_file_that_holds_the_number_and_no_header_is_named_and_left_alone(workshop, tmp_path):
@@ -82,7 +82,7 @@ def test_a_file_that_holds_the_number_and_no_header_is_named_and_left_alone(work
 
 @pytest.mark.parametrize("manifest", ["withdrawn", "damaged"])
 @pytest.mark.parametrize("landed_as", [EE, GB])
-def test_files_without_a_standing_manifest_are_scrubbed(workshop, landed_as, manifest):
+def test_files_without_a_current_manifest_are_scrubbed(workshop, landed_as, manifest):
     snapshot = misfile(workshop, EE, landed_as, ESTONIANS)
     if manifest == "withdrawn":
         own_folder = snapshot.folder / snapshot.manifest.sha256[:12]

@@ -16,7 +16,7 @@ from registry_lakehouse.settings import Settings
 from registry_lakehouse.silver.guards import GUARDS
 from registry_lakehouse.synthetic.planted import PERSON_MARKER
 from registry_lakehouse.synthetic.writers import ReleaseSpec, populations, synthetic_modules
-from registry_lakehouse_tests.privacy.searching import holders, places
+from registry_lakehouse_tests.privacy.byte_search import holders, places
 from registry_lakehouse_tests.support.contents import contents
 from registry_lakehouse_tests.support.registers import write_file
 from registry_lakehouse_tests.support.workshop import Workshop

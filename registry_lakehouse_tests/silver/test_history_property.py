@@ -15,7 +15,7 @@ from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.operations.rebuild import rebuild
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.operations.restore import restore
-from registry_lakehouse.operations.withdraw import conclude, withdraw
+from registry_lakehouse.operations.withdraw import mark_finished, withdraw
 from registry_lakehouse.silver.guards import GUARDS
 from registry_lakehouse.silver.rules import BITS
 from registry_lakehouse_tests.support.registers import estonian, estonian_code
@@ -181,7 +181,7 @@ def test_history_is_a_replay_of_what_remains_after_any_mistakes(workshop, seed):
         elif event == "withdraw":
             date = chance.choice(loaded)
             with writing(workshop.settings) as session:
-                conclude(session.plan, withdraw(session, source, date))
+                mark_finished(session.plan, withdraw(session, source, date))
             landed[date].pop()
             landed = {date: files for date, files in landed.items() if files}
         else:

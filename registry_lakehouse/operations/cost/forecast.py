@@ -56,7 +56,7 @@ def _load(plan: Plan, name: str, snapshots: Sequence[Snapshot], *, reuse_bronze:
     to_decode = {
         (file.source, file.id): file.size
         for file in files
-        if not (reuse_bronze and plan.settled(plan.bronze_step(file)))
+        if not (reuse_bronze and plan.current_result(plan.bronze_step(file)))
     }
     size = sum(file.size for file in files)
     # Silver takes every snapshot of the month. Geocode and gold take only the last.

@@ -8,13 +8,13 @@ from registry_lakehouse.bronze import parts, read_parquet
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.lake.tables import COUNTRY_CODE, Column, Table
+from registry_lakehouse.operations.pending_work import finish_pending_work
 from registry_lakehouse.operations.recovery import writing
-from registry_lakehouse.operations.unfinished import finish_unfinished
 from registry_lakehouse.pipeline.load import decode
 from registry_lakehouse.privacy import delete_rows, table_searches
 from registry_lakehouse.privacy import erase as erasing_units
 from registry_lakehouse.privacy.erased_ids import Erased
-from registry_lakehouse_tests.privacy.searching import holders, places
+from registry_lakehouse_tests.privacy.byte_search import holders, places
 from registry_lakehouse_tests.support.registers import (
     estonian,
     estonian_code,
@@ -72,14 +72,14 @@ def test_a_malformed_id_is_refused_before_anything_changes_and_is_not_repeated(w
 
 def test_files_that_are_never_loaded_are_scrubbed_too(workshop, settings):
     workshop.land(OWNERS, JAN, [french_owner(2)])
-    assert not finish_unfinished(settings)
+    assert not finish_pending_work(settings)
     erase(workshop, "FR", siren(1))
     for name in ("ZZMARKED", "ZZMARKED CORRECTED"):
         workshop.land(OWNERS, FEB, [french_owner(1, nomUniteLegale=name), french_owner(2)])
     assert len(holders(settings.root, ["zzmarked"])["zzmarked"]) == 2
-    assert finish_unfinished(settings)
+    assert finish_pending_work(settings)
     assert not traces(workshop, "zzmarked", siren(1))
-    assert not finish_unfinished(settings)
+    assert not finish_pending_work(settings)
 
 
 def test_a_damaged_file_is_named_and_stops_nothing_else(workshop):
@@ -121,9 +121,9 @@ def test_only_files_with_the_unit_or_its_dictionary_are_rewritten(workshop, tmp_
     assert len(workshop.rows(f"bronze.{SITES}")) == 399
 
 
-@pytest.mark.parametrize("is_plain", [True, False], ids=["by file", "by engine"])
-def test_a_new_table_is_searched_by_its_ids_and_keys(lake, monkeypatch, is_plain):
-    monkeypatch.setattr(delete_rows, "is_plain", lambda *_: is_plain)
+@pytest.mark.parametrize("can_rewrite_files", [True, False], ids=["by file", "by engine"])
+def test_a_new_table_is_searched_by_its_ids_and_keys(lake, monkeypatch, can_rewrite_files):
+    monkeypatch.setattr(delete_rows, "can_rewrite_files", lambda *_: can_rewrite_files)
     texts = (
         Column(n, "string") for n in ("business_id", "parent_country_code", "parent_business_id")
     )

@@ -5,10 +5,10 @@ from registry_lakehouse.privacy.erasure_status import is_anything_due
 from registry_lakehouse.settings import Settings
 
 
-def finish_unfinished(settings: Settings) -> bool:
-    """True if there was anything."""
+def finish_pending_work(settings: Settings) -> bool:
+    """Returns whether there was anything to finish."""
     plan = read_plan(settings)
-    if not (plan.unfinished() or is_anything_due(plan)):
+    if not (plan.unfinished_operations() or is_anything_due(plan)):
         return False
     # These import the engine, which a `run` with nothing to do should not wait for.
     from registry_lakehouse.operations.recovery import writing
