@@ -5,6 +5,7 @@ import pytest
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.query.sql import run_sql
 from registry_lakehouse.query.sql_guard import checked_statement
+from registry_lakehouse.silver.tables import QUARANTINE
 from registry_lakehouse_tests.query.answers import records
 
 pytestmark = pytest.mark.xdist_group("questions")
@@ -148,6 +149,17 @@ def test_the_tables_are_listed(ask):
     listed = records(ask("sql", "SHOW TABLES IN gold", "--format=csv").stdout)
 
     assert "dim_company" in [row["tableName"] for row in listed]
+
+
+@pytest.mark.parametrize("start", ["DESCRIBE", "desc table", "SHOW COLUMNS FROM"])
+def test_a_tables_columns_are_listed(lake, start):
+    lake.ensure(QUARANTINE)
+
+    (listed,) = run_sql(lake.settings, f"{start} silver.`quarantine`;")
+
+    assert sorted(listed["col_name"].to_pylist()) == sorted(QUARANTINE.column_names)
+    if not start.startswith("SHOW"):
+        assert {"col_name": "valid_from", "data_type": "date"} in listed.to_pylist()
 
 
 def test_register_text_stays_text_in_all_three_formats(ask):

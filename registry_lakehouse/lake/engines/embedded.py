@@ -19,6 +19,7 @@ from upath import UPath
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.lake.engines import SESSION_CONF
 from registry_lakehouse.lake.lake import Lake
+from registry_lakehouse.lake.predicates import literal
 from registry_lakehouse.lake.s3 import s3_access
 from registry_lakehouse.settings import Settings
 
@@ -27,6 +28,11 @@ from registry_lakehouse.settings import Settings
 LARGEST_MERGE_TARGET = 400_000
 
 _PLAIN_PATH = r"[A-Za-z0-9_./=-]+"
+_ABOUT_COLUMNS = re.compile(
+    r"(desc(ribe)?(\s+table)?(\s+extended)?|(?P<show>show)\s+columns\s+(from|in))"
+    r"\s+(?P<table>\w+\.\w+)",
+    re.I,
+)
 
 _TUNING = {
     "SAIL_EXECUTION__BATCH_SIZE": "32768",
@@ -56,7 +62,15 @@ class EmbeddedLake(Lake):
                 self.spark.sql(f"CREATE DATABASE IF NOT EXISTS {layer}")
                 self.spark.sql(f"DROP TABLE IF EXISTS {layer}.`{name}`")
                 self.spark.sql(f"CREATE TABLE {layer}.`{name}` USING delta LOCATION '{location}'")
-        return query
+        asked = _ABOUT_COLUMNS.fullmatch(query.replace("`", "").strip())
+        return self._list_columns(asked["table"], bool(asked["show"])) if asked else query
+
+    def _list_columns(self, table: str, names_only: bool) -> str:
+        """Sail's catalog would list no columns for a table that it knows by its location."""
+        columns = self.spark.table(table).dtypes
+        rows = ", ".join(f"({literal(name)}, '{kind}')" for name, kind in columns)
+        shown = "col_name" if names_only else "*"
+        return f"SELECT {shown} FROM VALUES {rows} AS columns(col_name, data_type)"
 
 
 def open_lake(settings: Settings) -> Lake:
