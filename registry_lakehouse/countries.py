@@ -71,8 +71,8 @@ class SourceRules:
     id_parts: tuple[str, str] | None = None
     # Where bronze derives the id, the published column that its owner's comes from.
     id_derived_from: str | None = None
-    # What Excel saves its text in, other than Windows-1252.
-    code_pages: tuple[str, ...] = ()
+    # What Excel saves its text in, other than Windows-1252, with the letters that tell them apart.
+    code_pages: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

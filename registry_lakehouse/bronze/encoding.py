@@ -1,22 +1,20 @@
 """The encoding of a register's file or a user's list."""
 
-from collections.abc import Collection
-
 import chardet
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 
 
-def detect_encoding(start: bytes, code_pages: Collection[str] = ()) -> str | None:
+def detect_encoding(start: bytes) -> str | None:
     """Name the codec of a file's first bytes, or give None if they are not text.
 
-    Windows-1252 and `code_pages` are the only 8-bit candidates: given Windows-1257 too, chardet
-    reads `Tromsø` as `Tromsų`.
+    Windows-1252 is the only 8-bit candidate: given Windows-1257 too, chardet reads `Tromsø` as
+    `Tromsų`, and `garaaž` as `garaa˛`.
     """
     return chardet.detect(
         _without_stray_bytes(start),
         max_bytes=len(start) + 1,
-        include_encodings=(*_UNICODE, "cp1252", *code_pages),
+        include_encodings=(*_UNICODE, "cp1252"),
         no_match_encoding="utf-8",
         compat_names=False,
     )["encoding"]

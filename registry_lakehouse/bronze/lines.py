@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
 
 import numpy as np
@@ -38,7 +38,7 @@ def _as_utf8(
 ) -> Iterator[bytes]:
     first = next(chunks, b"")
     chunks = chain([first], chunks)
-    encoding = detect_encoding(first, source_rules(contract).code_pages)
+    encoding = detect_encoding(first)
     refusal = RefusedError(
         f"{file} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or land the "
         "publisher's original file."
@@ -48,13 +48,23 @@ def _as_utf8(
     if encoding in ("ascii", "utf-8"):
         yield from chunks
         return
-    if not encoding.startswith("utf"):
+    if encoding == "cp1252":
+        encoding = _code_page(first, source_rules(contract).code_pages)
         notes.append(f"{file} was read as {encoding}. If letters came out wrong, save it as UTF-8.")
     try:
         for text in codecs.iterdecode(chunks, encoding, "surrogateescape"):
             yield text.encode(errors="surrogateescape")
     except UnicodeError:
         raise refusal from None
+
+
+def _code_page(start: bytes, own: Mapping[str, str]) -> str:
+    """The source's own code page if it shows more of its letters, and otherwise Windows-1252."""
+    for page, letters in own.items():
+        as_own, as_western = letters.encode(page), letters.encode("cp1252", "ignore")
+        if sum(map(start.count, as_own)) > sum(map(start.count, as_western)):
+            return page
+    return "cp1252"
 
 
 def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:

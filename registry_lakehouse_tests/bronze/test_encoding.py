@@ -72,6 +72,14 @@ def test_a_countrys_own_code_page_is_told_from_windows_1252(encoding):
     assert f"was read as {encoding}" in result.notes
 
 
+@pytest.mark.parametrize(
+    "names", [["Garaaž OÜ"], ["Tromsø OÜ", "Crème à la Peña OÜ"], ["Šokk OÜ", "Žest OÜ", "Þór OÜ"]]
+)
+def test_estonian_words_do_not_make_windows_1252_baltic(names):
+    names = [*names, *["Põlva Käsitöö ja Müük OÜ"] * 20]
+    assert decode(EE, estonian(*names).encode("cp1252"))["nimi"] == names
+
+
 def test_a_stray_byte_does_not_make_estonian_utf8_baltic():
     content = estonian("A?", "Õun OÜ").encode().replace(b"?", b"\xde")
     assert decode(EE, content)["nimi"] == [None, "Õun OÜ"]

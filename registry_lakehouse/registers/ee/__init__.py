@@ -8,7 +8,7 @@ COUNTRY = Country(
     synthetic=f"{__name__}.synthetic",
     geocoder=f"{__name__}.geocoder",
     parse_id=ids.parse,
-    sources={"ee_companies": SourceRules(code_pages=("cp1257",))},
+    sources={"ee_companies": SourceRules(code_pages={"cp1257": "šžŠŽ"})},
     legal_forms=(
         *("as", "ou", "osauhing", "aktsiaselts", "mtu", "mittetulundusuhing", "sihtasutus"),
         *("tu", "taisuhing", "uu", "usaldusuhing", "tulundusuhistu", "ku", "korteriuhistu"),
