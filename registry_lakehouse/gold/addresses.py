@@ -68,7 +68,7 @@ _ONE_SPELLING = {
 
 # A number can start a firm's name, too.
 _FIRM = (
-    "LTD|LIMITED|LLP|PLC|DAC|ACCOUNTANTS?|ACCOUNTANCY|ACCOUNTING|SOLICITORS?|ASSOCIATES|PARTNERS"
+    "LTD|LIMITED|LLP|PLC|ACCOUNTANTS?|ACCOUNTANCY|ACCOUNTING|SOLICITORS?|ASSOCIATES|PARTNERS"
     "|PARTNERSHIP|PRACTICE|COMPANY|SERVICES|CONSULTING|GROUP|MRS?"
 )
 
@@ -141,9 +141,8 @@ def _inside_building(words: AddressWords) -> dict[str, str]:
 
 def _punctuation(words: AddressWords) -> dict[str, str]:
     """The mark before a name becomes a tilde, which no pattern reads across."""
-    word = any_of("C[.]O|CARE OF|ATTN?|FAO|T/A", *words.before_name)
-    mark = f"([ ,(-])(?:C ?/ ?[O0]|V ?/|℅|{word}[ .:,])[ ,]*"
-    return {mark: "$1~", **words.corrections, '[.:"()]': " "}
+    mark = any_of("C ?/ ?[O0]|℅|(?:C[.]O|CARE OF|ATTN?|FAO|T/A)[ .:,]", *words.before_name)
+    return {f"([ ,(-]){mark}[ ,]*": "$1~", **words.corrections, '[.:"()]': " "}
 
 
 def has_address() -> Column:

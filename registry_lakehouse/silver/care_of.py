@@ -20,7 +20,7 @@ _MARKS = (
 _SHORT_MARK = "c ?/"
 # Abroad, that mark may stand for `calle`, which a house number shows.
 _SHORT_MARK_AS_STREET = "(?i)c ?/[^,]*(, ?(n[.ºo ]*)?)?[0-9]"
-_UNIT_LIKE_A_MARK = "[cv] ?/ ?[1-9]|(?:c/d|v/w)(?: |$)"
+_UNIT_LIKE_A_MARK = "c ?/ ?[1-9]|c/d(?: |$)"
 _FLOOR = "(?:ground|first|second|third|[0-9]+(?:st|nd|rd|th)) floor"
 _HOUSE_NUMBER = "[0-9]+[a-z]?(?:[-/][0-9]+[a-z]?)?(?: |,|$)"
 

@@ -63,6 +63,7 @@ STREETS = {
         "C/O, 360 Privatus, High Street": None,
         "Care of 360 Privatus, High Street": None,
         "360 Privatus Ltd, High Street": None,
+        "360 Privatus DAC, High Street": None,
         "Unit 3 Privatus Motors, High Street": None,
         "12 RUE DU PORT CHEZ M PRIVATUS": "12 RUE DU PORT",
         "CHEZ PRIVATUS 12 RUE DU PORT": "12 RUE DU PORT",

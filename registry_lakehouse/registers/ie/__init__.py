@@ -1,5 +1,6 @@
 """Ireland."""
 
+from registry_lakehouse.address_words import AddressWords
 from registry_lakehouse.countries import Country
 from registry_lakehouse.registers.ie import ids
 
@@ -12,4 +13,5 @@ COUNTRY = Country(
         *("designated activity company", "company limited by guarantee"),
     ),
     id_headers=("cro(id|no|nr|num|number|code)?",),
+    address_words=AddressWords(is_shared=True, within_name=("DAC",)),
 )
