@@ -367,7 +367,10 @@ def load_contracts(overrides: Path | None = None) -> Contracts:
     for plugin in installed_plugins().values():
         found |= _read_plugin(plugin, found)
     if overrides:
-        found |= _read_folder(overrides)
+        for source, own in _read_folder(overrides).items():
+            # A mapping reads its code lists by name, and a copy can be older than one of them.
+            codes = found.get(source, own).codes | own.codes
+            found[source] = own.model_copy(update={"codes": codes})
     contracts = Contracts(sorted(found.items()))
     for contract in list(contracts.values()):
         _add_reference_urls(contracts, contract)

@@ -1,4 +1,4 @@
-"""The object through which stages learn what is special about a country, and its look-up."""
+"""Look up the `Country` object, which tells the stages what is special about a country."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, cast
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from registry_lakehouse.address_words import AddressWords, combine
 from registry_lakehouse.contracts import Contract
@@ -40,14 +40,6 @@ IdRule = Callable[[str, KeySource], TypedId | None]
 class SideFile:
     rows: DataFrame
     contract: Contract
-
-
-class MappingModule(Protocol):
-    def to_canonical(self, rows: DataFrame, contract: Contract, **side: SideFile) -> DataFrame:
-        """`rows` has its date columns typed. Side files that have landed come by source id."""
-
-    def to_workplaces(self, rows: DataFrame, contract: Contract, owners: DataFrame) -> DataFrame:
-        """Only for a side file of workplaces. `owners` are the accepted canonical rows."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +82,8 @@ class Country:
     Lambdas and quick commands import it, so modules that need Spark or Arrow are given by name.
     """
 
+    # The module with `to_canonical(rows, contract, **side)`, which gets each `SideFile` that has
+    # landed by its source id. A file of workplaces needs `to_workplaces(rows, contract, owners)`.
     mapping: str
     # The module that writes its synthetic releases.
     synthetic: str | None = None
@@ -108,14 +102,15 @@ class Country:
     country_headers: tuple[str, ...] = ()
     address_words: AddressWords = field(default_factory=AddressWords)
 
-    def load_mapping(self) -> MappingModule:
+    def mapping_function(self, name: str) -> Callable[..., DataFrame]:
         module = load_module(self.mapping)
         unread = getattr(module, "COUNTRY", None)
         if isinstance(unread, Country) and unread is not self:
             raise LakehouseError(f"Make {self.mapping} a folder, or its COUNTRY is not read.")
-        if not hasattr(module, "to_canonical"):
-            raise _fault(self.mapping, f"{self.mapping} has no function to_canonical.")
-        return cast(MappingModule, module)
+        function: Callable[..., DataFrame] | None = getattr(module, name, None)
+        if function is None:
+            raise _fault(self.mapping, f"{self.mapping} has no function {name}.")
+        return function
 
 
 def country(code: str) -> Country:

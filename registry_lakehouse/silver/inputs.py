@@ -41,15 +41,15 @@ def canonical_rows(lake: Lake, contracts: Contracts, inputs: Inputs) -> DataFram
         for source, snapshot in inputs.side_snapshots.items()
         if "workplaces" not in contracts[source].publishes
     }
-    register = country(str(contract.country)).load_mapping()
-    staged = register.to_canonical(with_dates(rows, contract.layout), contract, **side_files)
+    to_canonical = country(str(contract.country)).mapping_function("to_canonical")
+    staged = to_canonical(with_dates(rows, contract.layout), contract, **side_files)
     return without_opted_out_values(lake, str(contract.country), staged, inputs.date)
 
 
 def workplace_rows(lake: Lake, side: Contract, inputs: Inputs, owners: DataFrame) -> DataFrame:
     rows = _bronze(lake, side, inputs.side_snapshots[side.source])
     dated = with_dates(rows.withColumn("_valid_from", F.lit(inputs.date)), side.layout)
-    return country(str(side.country)).load_mapping().to_workplaces(dated, side, owners)
+    return country(str(side.country)).mapping_function("to_workplaces")(dated, side, owners)
 
 
 def _bronze(lake: Lake, contract: Contract, *snapshots: str) -> DataFrame:

@@ -137,6 +137,14 @@ def test_a_package_adds_its_postal_file_to_the_gazetteers(install):
     assert added == url and any(other.endswith("/EE.zip") for other in built_in)
 
 
+def test_a_copy_of_a_contract_keeps_the_code_lists_that_it_leaves_out(install, tmp_path):
+    install({})
+    copy = re.sub("  status: .*\n", "", FILES[CONTRACT]).replace("[Ltd]", "[Ltd, Co]")
+    codes = load_contracts(write(tmp_path / "own", {"xa_companies.yml": copy})).register("XA").codes
+    assert codes["status"].word_for("Live") == "active"
+    assert codes["legal_form"].word_for("Co") == "private_limited"
+
+
 def test_a_packages_address_words_apply_to_its_country_alone(install):
     imports = "from registry_lakehouse.address_words import AddressWords"
     install(country_with("address_words=AddressWords(boxes=('AMPHORA',))", imports))
@@ -176,6 +184,12 @@ def test_a_package_supplies_a_resolver_and_an_unknown_one_is_named(install):
         resolve(CatalogueResolver(kind="portla", **fields), None, today, None)
 
 
+def test_a_mapping_that_cannot_read_workplaces_is_named(install):
+    install({})
+    with pytest.raises(LakehouseError, match="mapping has no function to_workplaces"):
+        countries.country("XA").mapping_function("to_workplaces")
+
+
 @pytest.mark.parametrize(
     ("changes", "problem"),
     [
@@ -206,4 +220,4 @@ def test_a_broken_or_clashing_package_is_named_with_its_fault(install, changes, 
     install(changes)
     with pytest.raises(LakehouseError, match=f"package atlantis-.*{problem}.*uninstall it"):
         load_contracts()
-        countries.country("XA").load_mapping()
+        countries.country("XA").mapping_function("to_canonical")

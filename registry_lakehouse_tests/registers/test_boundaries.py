@@ -7,16 +7,19 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 import registry_lakehouse
+from registry_lakehouse.contracts import Contract
 from registry_lakehouse.countries import all_countries
 from registry_lakehouse.ingest.geocoding.services import national_services
+from registry_lakehouse_tests.registers.test_adding_a_country import CONTRACT, FILES
 
 PACKAGE = Path(registry_lakehouse.__file__).parent
 # The one kind of name that no contract gives.
 ADJECTIVES = ("british", "estonian", "french", "irish", "norwegian", "spanish")
-# In a contract, and also in ordinary English.
-ORDINARY = {"company number", "site key"}
+# An id column whose name has only these words, such as `CompanyNumber`, names no country.
+ORDINARY = {"business", "code", "company", "id", "key", "no", "number", "registration", "site"}
 
 
 def words(text):
@@ -30,10 +33,12 @@ def find_names(contracts):
     """The countries and sources that a module's string literals and identifiers name."""
     names = {*contracts, *ADJECTIVES, *(service.name for service in national_services().values())}
     names |= {kind for country in all_countries().values() for kind in country.resolvers}
-    for contract in (contract for contract in contracts.values() if contract.country):
+    # The manual says that its example may go into the checkout, so this must pass with it too.
+    example = Contract(source="xa_companies", **yaml.safe_load(FILES[CONTRACT]))
+    for contract in (contract for contract in [*contracts.values(), example] if contract.country):
         names |= {contract.publisher, contract.identifier.column, *contract.links.known_as}
         names |= set(re.split(r" \(|\)", contract.country_name or ""))
-    phrases = {words(name) for name in names if name} - set(map(words, ORDINARY))
+    phrases = {words(name) for name in names if not ORDINARY.issuperset(words(name).split())}
     # A code is also a word or a unit, so it counts alone, in quotes or in a module's path.
     codes = "|".join(contracts.countries)
     code = re.compile(rf"""(?:^|['"])({codes})(?:$|['"])|registers[./]((?i:{codes}))\b""")

@@ -105,8 +105,7 @@ def staged(spark, source, rows, date=dt.date(2026, 1, 5), **side_rows):
     dated = with_dates(bronze_rows(spark, contract, rows, date), contract.layout)
     result = (
         country(contract.country)
-        .load_mapping()
-        .to_canonical(dated, contract, **sides)
+        .mapping_function("to_canonical")(dated, contract, **sides)
         .toArrow()
         .to_pylist()
     )
