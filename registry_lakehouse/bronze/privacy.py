@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,17 +12,13 @@ from registry_lakehouse.bronze.columns import column_name
 from registry_lakehouse.contracts import CodeList, Contract, Privacy
 from registry_lakehouse.countries import country_module
 
-FindPersons = Callable[[pa.Table, bytes], tuple[pa.Table, pa.Array]]
-
 
 def masked(rows: pa.Table, contract: Contract, added: Iterable[str], key: bytes) -> pa.Table:
     """Empty persons' masked columns, and their added ones, which nobody has vetted."""
     privacy, forms = contract.privacy or Privacy(), contract.legal_forms
     if privacy.module:
-        find_persons: FindPersons = country_module(
-            str(contract.country), privacy.module
-        ).find_persons
-        rows, is_person = find_persons(rows, key)
+        module = country_module(str(contract.country), privacy.module)
+        rows, is_person = module.find_persons(rows, key)
     elif privacy.person_column:
         kinds = column_of(rows, column_name(privacy.person_column))
         is_person = for_distinct(

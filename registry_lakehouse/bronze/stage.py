@@ -1,4 +1,4 @@
-"""Taking one landed snapshot into its bronze table."""
+"""Load one landed snapshot into its bronze table."""
 
 import logging
 

@@ -1,4 +1,4 @@
-"""Building one country's gold tables for one month."""
+"""Build one country's gold tables for one month."""
 
 import datetime as dt
 import logging

@@ -1,4 +1,4 @@
-"""Counting activity and jobs where the work is done."""
+"""Count activity and jobs where the work is done."""
 
 from dataclasses import replace
 

@@ -1,1 +1,1 @@
-"""Getting publishers' files into landing. Free of Spark and Dagster, so that it fits a Lambda."""
+"""Fetch and land publishers' files. Free of Spark and Dagster, so that it fits a Lambda."""

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.errors import LakehouseError, RefusedError
 from registry_lakehouse.ingest import storage
-from registry_lakehouse.ingest.fetch import Fetched, fetch_all
+from registry_lakehouse.ingest.fetch import fetch
 from registry_lakehouse.ingest.geocoding.worker import sweep
 from registry_lakehouse.ingest.lake_kind import check_kind
 from registry_lakehouse.ingest.opt_in import named_countries, sources_to_fetch
@@ -35,26 +35,22 @@ def handler(event: dict[str, Any], context: object) -> dict[str, str]:
         raise LakehouseError('Give `sources` as a list, such as {"sources": ["SOURCE"]}.')
     check_kind(settings.root_path, synthetic=False)
     today = dt.datetime.now(dt.UTC).date()
-    results: dict[str, Fetched | LakehouseError] = {}
-    due = []
     chosen = sources_to_fetch(settings) if settings.fetch_sources else set(contracts)
-    for contract in [contracts[source] for source in sources]:
+    outcomes = {source: "not_due" if source in chosen else "not_chosen" for source in sources}
+    failures: dict[str, LakehouseError] = {}
+    for source, contract in [(source, contracts[source]) for source in sources]:
         try:
             with storage.explaining_faults(settings.root_path):
-                landed = list_snapshots(settings.root_path, contract.source)
+                landed = list_snapshots(settings.root_path, source)
+            if event.get("force") or (source in chosen and is_due(contract, landed, today)):
+                outcomes[source] = fetch(settings, contract, today=today).outcome
         except LakehouseError as error:
-            results[contract.source] = error
-        else:
-            is_wanted = contract.source in chosen and is_due(contract, landed, today)
-            if event.get("force") or is_wanted:
-                due.append(contract)
-    results |= fetch_all(settings, due, today=today)
-    if failures := {s: r for s, r in results.items() if isinstance(r, LakehouseError)}:
+            failures[source] = error
+    if failures:
         is_final = all(isinstance(failure, RefusedError) for failure in failures.values())
         message = "\n".join(f"{source}: {failure}" for source, failure in failures.items())
         raise RefusedError(message) if is_final else LakehouseError(message)
-    outcomes = {s: r.outcome for s, r in results.items() if isinstance(r, Fetched)}
-    return {s: outcomes.get(s, "not_due" if s in chosen else "not_chosen") for s in sources}
+    return outcomes
 
 
 def geocode_handler(event: dict[str, Any], context: Context) -> dict[str, dict[str, Any]]:

@@ -1,7 +1,7 @@
 """Find a source's release, download it and land it."""
 
 import datetime as dt
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -62,22 +62,6 @@ def fetch(
             return Fetched("landed", snapshot, f"{contract.source}: landed the release of {date}.")
     message = f"{contract.source}: the release of {today:%Y-%m} is not out yet."
     return Fetched("not_out_yet", None, message)
-
-
-def fetch_all(
-    settings: Settings,
-    contracts: Iterable[Contract],
-    *,
-    today: dt.date | None = None,
-) -> dict[str, Fetched | LakehouseError]:
-    """Fetch each source, and return its result or its error."""
-    results: dict[str, Fetched | LakehouseError] = {}
-    for contract in contracts:
-        try:
-            results[contract.source] = fetch(settings, contract, today=today)
-        except LakehouseError as error:
-            results[contract.source] = error
-    return results
 
 
 def _offers(

@@ -58,7 +58,7 @@ def resolve(
 
 
 def direct(url: str) -> Offer:
-    return Offer((url,), date_in(url.partition("?")[0].rpartition("/")[2]))
+    return Offer((url,), date_in(_file_name(url)))
 
 
 def date_in(text: str | None) -> dt.date | None:
@@ -131,8 +131,8 @@ def choose_resource(resolver: CatalogueResolver, listed: Sequence[_Resource]) ->
     named = [
         resource
         for resource in resources
-        if word.search(f"{resource.name} {_file_name(resource)}")
-        and not _DOCUMENTATION.search(f"{resource.type} {resource.name} {_file_name(resource)}")
+        if word.search(label := f"{resource.name} {_file_name(resource.url)}")
+        and not _DOCUMENTATION.search(f"{resource.type} {label}")
     ]
     for wanted in resolver.formats:
         if found := [r for r in named if wanted.lower() in (r.format or "").lower().split(".")]:
@@ -143,5 +143,5 @@ def choose_resource(resolver: CatalogueResolver, listed: Sequence[_Resource]) ->
     )
 
 
-def _file_name(resource: Resource) -> str:
-    return str(resource.url).partition("?")[0].rpartition("/")[2]
+def _file_name(url: str | None) -> str:
+    return str(url).partition("?")[0].rpartition("/")[2]

@@ -106,7 +106,7 @@ def check_size(files: Sequence[PublishedFile], date: dt.date, landed: Sequence[S
     if not comparable:
         return
     size = ByteSize(sum(file.size for file in files))
-    previous = ByteSize(sum(file.size for file in comparable[-1].manifest.published))
+    previous = ByteSize(comparable[-1].size)
     if size * 2 < previous:
         raise RefusedError(
             f"{', '.join(file.name for file in files)}: {size.human_readable()} is under half the "

@@ -10,6 +10,7 @@ from registry_lakehouse.errors import LakehouseError
 
 # A rate applies once this many rows break it. In a small file, a few are already a large share.
 FEWEST_ROWS = 20
+_MOST_EXPLAINED = 5
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,10 @@ class RuleResult:
         return replace(self, valid_from=year, figures=f"in {year.year}, {self.figures}")
 
 
-def explain(results: Sequence[RuleResult], at_most: int = 5) -> str:
+def explain(results: Sequence[RuleResult]) -> str:
     """Why these results stop a load."""
-    told = [f"{result.rule}: {result.figures}" for result in results[:at_most]]
-    if rest := results[at_most:]:
+    told = [f"{result.rule}: {result.figures}" for result in results[:_MOST_EXPLAINED]]
+    if rest := results[_MOST_EXPLAINED:]:
         told.append(f"and {len(rest)} more")
     return f"{'; '.join(told)}."
 

@@ -11,7 +11,7 @@ import pytest
 from registry_lakehouse.errors import LakehouseError, RefusedError
 from registry_lakehouse.ingest import limits
 from registry_lakehouse.ingest.aws_lambda import handler
-from registry_lakehouse.ingest.fetch import fetch, fetch_all
+from registry_lakehouse.ingest.fetch import fetch
 from registry_lakehouse.ingest.landing import land
 from registry_lakehouse.ingest.release_calendar import is_due, is_stale
 from registry_lakehouse.ingest.snapshots import list_snapshots
@@ -237,14 +237,6 @@ def test_a_wait_of_hours_is_left_to_a_later_fetch(settings, publishers, get, wai
     assert not waits
 
 
-def test_fetching_several_carries_on_past_a_failure(settings, publishers, contracts):
-    publishers.publish(EE, HTML, MARCH)
-    publishers.publish(IE, ZIP, MARCH)
-    results = fetch_all(settings, [contracts[EE], contracts[IE]], today=TODAY)
-    assert isinstance(results[EE], RefusedError)
-    assert results[IE].outcome == "landed"
-
-
 def test_a_source_is_due_from_its_day_and_stale_much_later(settings, publishers, contracts, get):
     publishers.publish(EE, ZIP, FEBRUARY)
     landed = [get(settings, EE).snapshot]
@@ -296,6 +288,9 @@ def test_the_lambda_lands_on_s3_and_reports_failures_last(s3_root, publishers, m
     assert len(list_snapshots(Settings().root_path, EE)) == 1
     assert handler({"sources": [EE]}, None) == {EE: "not_due"}
     assert handler({"sources": [EE], "force": True}, None) == {EE: "unchanged"}
+    publishers.publish(IE, HTML, MARCH)
+    with pytest.raises(RefusedError, match=f"{IE}: .* HTML"):
+        handler({"sources": [IE, EE], "force": True}, None)
 
 
 def test_the_lambda_imports_no_engine():

@@ -1,1 +1,1 @@
-"""One module a gold table, each with a `PRODUCT`."""
+"""One module a gold table, each with a `GOLD_TABLE`."""

@@ -1,1 +1,1 @@
-"""Looking addresses up in the background: the queue, the services and the worker."""
+"""Background address look-ups: the queue, the services and the worker."""

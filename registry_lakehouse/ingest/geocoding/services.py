@@ -1,4 +1,4 @@
-"""What an address geocoder is, the one for countries without their own, and their look-up."""
+"""Describe an address geocoder, and find each country's. Nominatim is the fallback."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -133,7 +133,7 @@ class _ServiceSweep:
             country, request = queue.pop(place)
             place = 0
             if request.street is None:
-                self._settle(country, Result(request.key, self._service.name, "unsent"))
+                self._settle((country, Result(request.key, self._service.name, "unsent")))
                 continue
             if client.pause > _SAVE_EVERY_SECONDS:
                 self._save()
@@ -156,29 +156,26 @@ class _ServiceSweep:
                 continue
             trouble, faults = None, 0
             if result.outcome != "rejected":
-                self._settle_all([*rejected, (country, result)])
+                self._settle(*rejected, (country, result))
                 rejected = []
                 continue
             rejected.append((country, result))
             if len(rejected) >= MOST_REJECTIONS_IN_A_ROW:
                 return f"rejected {len(rejected)} requests in a row"
             place = random.randrange(len(queue)) if queue and len(rejected) > 1 else 0
-        self._settle_all(rejected)
+        self._settle(*rejected)
         if client.pause > LONGEST_WAIT_SECONDS:
             resting = f"is left alone for {math.ceil(client.pause / 60)} minutes"
             return f"{trouble}, and {resting}" if trouble else resting
         return trouble
 
-    def _settle_all(self, results: list[tuple[str, Result]]) -> None:
+    def _settle(self, *results: tuple[str, Result]) -> None:
+        self._unsaved += results
         for country, result in results:
-            self._settle(country, result)
-
-    def _settle(self, country: str, result: Result) -> None:
-        self._unsaved.append((country, result))
-        tally = self.tallies[country]
-        tally.hits += result.outcome == "hit"
-        tally.misses += result.outcome != "hit"
-        tally.waiting -= 1
+            tally = self.tallies[country]
+            tally.hits += result.outcome == "hit"
+            tally.misses += result.outcome != "hit"
+            tally.waiting -= 1
         if (
             len(self._unsaved) >= PIECE_SIZE
             or time.monotonic() - self._saved_at > _SAVE_EVERY_SECONDS
