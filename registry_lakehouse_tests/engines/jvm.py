@@ -13,8 +13,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from registry_lakehouse.lake.engines import open_lake
-from registry_lakehouse.orchestration.resources import start_engine
+from pyspark.sql import SparkSession
+
+from registry_lakehouse.lake.engines.local_spark import local_session
 from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.support.forks import FORKS, redirect_output, set_command
 
@@ -47,39 +48,41 @@ class Jvm:
 def start_jvm(folder):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
+    warehouse = folder / "warehouse"
     options = {
         "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
         "spark.connect.grpc.binding.address": "127.0.0.1",
         "spark.connect.grpc.binding.port": port,
         # Each session would load classes and compile code afresh.
         "spark.sql.artifact.isolation.enabled": "false",
+        "spark.sql.shuffle.partitions": 1,
+        "spark.sql.warehouse.dir": str(warehouse),
     }
-    given = " ".join(f"--conf {key}={value}" for key, value in options.items())
-    environment = os.environ | {"PYSPARK_SUBMIT_ARGS": f"{given} pyspark-shell"}
+    environment = dict(os.environ)
     environment.pop("SPARK_CONNECT_MODE_ENABLED", None)
     logs, working_folder = (folder / "stdout", folder / "stderr"), folder / "working"
     working_folder.mkdir()
     with ProcessPoolExecutor(1, FORKS) as process:
-        warehouse = process.submit(_start, environment, logs, working_folder).result()
+        process.submit(_start, options, environment, logs, working_folder).result()
         try:
             yield Jvm(f"sc://127.0.0.1:{port}", warehouse, working_folder, logs, process)
         finally:
             process.submit(atexit._run_exitfuncs).result()
 
 
-def _start(environment, logs, working_folder):
+def _start(options, environment, logs, working_folder):
     redirect_output(*logs)
     set_command([], environment)
     os.chdir(working_folder)
-    root = working_folder.with_name("lake")
-    settings = Settings(root=str(root), engine="spark", memory_limit="4GiB")
-    start_engine(settings)
-    spark = open_lake(settings).spark
-    spark.conf.set("spark.sql.shuffle.partitions", 1)
-    # Only the sessions that start later, which are the server's, take these.
-    for key, value in (UNHELPFUL_DEFAULTS | {"spark.sql.shuffle.partitions": "1"}).items():
-        spark._jsparkSession.sharedState().conf().set(key, value)
-    return Path(spark.conf.get("spark.sql.warehouse.dir").removeprefix("file:"))
+
+    def build(config):
+        spark = SparkSession.builder.config(map=config | options | UNHELPFUL_DEFAULTS).getOrCreate()
+        # The server's sessions keep the defaults, and the local one gets the product's values.
+        for key in UNHELPFUL_DEFAULTS:
+            spark.conf.set(key, config[key])
+        return spark
+
+    local_session(Settings(memory_limit="4GiB"), build)
 
 
 def _run(entry, arguments, environment):

@@ -16,6 +16,7 @@ from registry_lakehouse.cli import main
 from registry_lakehouse.cli.land import land_files
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.lake.delta import open_table
+from registry_lakehouse.orchestration.resources import start_engine
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 from registry_lakehouse_tests.support.forks import run_forked
 from registry_lakehouse_tests.support.workshop import Workshop
@@ -32,6 +33,7 @@ _EVERY_LAKE = {
 
 
 def _load_silver():
+    start_engine(Settings())
     Workshop(Settings(), None).load()
 
 
@@ -89,7 +91,7 @@ class Cli:
     def refusal(self, *arguments, **options):
         """The one line of a command that fails."""
         done = self.attempt(*arguments, **options)
-        lines = [line for line in done.stderr.splitlines() if not line.startswith("fetching ")]
+        lines = [line for line in done.stderr.splitlines() if not line.startswith("Note: fetching")]
         assert (done.returncode, done.stdout, len(lines)) == (1, "", 1), done.stderr
         return lines[0]
 
