@@ -175,7 +175,7 @@ def test_a_withdrawn_gazetteer_takes_its_positions_with_it(workshop):
     assert [row["latitude"] for row in workshop.rows("silver.location")] == [None, None]
 
 
-@pytest.mark.parametrize("step", ["finish_restores", "_delete_rows", "_set_aside", "_account"])
+@pytest.mark.parametrize("step", ["finish_restores", "_delete_rows", "_set_aside", "_result"])
 def test_repeating_an_interrupted_withdrawal_takes_back_no_second_file(
     lake_after, monkeypatch, step
 ):

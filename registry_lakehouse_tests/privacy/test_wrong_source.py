@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from registry_lakehouse.ingest.snapshots import MANIFEST, SUPERSEDED
+from registry_lakehouse.ingest.snapshots import MANIFEST, SUPERSEDED, DamagedManifestError
 from registry_lakehouse.operations.pending_work import finish_pending_work
 from registry_lakehouse.pipeline.approval import approve
 from registry_lakehouse_tests.ingest.files import zipped
@@ -92,6 +92,14 @@ def test_files_without_a_current_manifest_are_scrubbed(workshop, landed_as, mani
         (later.folder / snapshot.manifest.sha256[:12] / SUPERSEDED).write_text("{")
     assert erase(workshop, "EE", CODE).removed == {f"landing/{landed_as}": 1}
     assert not traces(workshop, "zzmarked")
+
+
+def test_a_damaged_manifest_is_named_before_anything_is_erased(workshop):
+    snapshot = misfile(workshop, EE, EE, ESTONIANS)
+    (snapshot.folder / MANIFEST).write_text("{")
+    with pytest.raises(DamagedManifestError, match="files again under the same date"):
+        erase(workshop, "EE", CODE)
+    assert traces(workshop, "zzmarked") == {f"landing/{EE}"}
 
 
 def test_workplaces_that_were_decoded_as_entities_go_with_their_owner(workshop, tmp_path):
