@@ -12,6 +12,7 @@ from typing import Any
 import dagster as dg
 
 from registry_lakehouse.catalog import all_tables, silver_tables
+from registry_lakehouse.geocode.tables import LOCATION
 from registry_lakehouse.lake.delta import open_table, table_path
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.lake_state import read_plan
@@ -188,7 +189,8 @@ class _Reconciler:
 
     def _standing_blocks(self) -> list[dg.AssetCheckEvaluation]:
         """The failed checks that keep the gazetteer or a country from its newest file."""
-        plan, reports = self.plan, []
+        plan = self.plan
+        reports: list[_Report] = []
         for country in plan.contracts.countries:
             for snapshot in plan.snapshots(country)[-1:]:
                 load = plan.ledger.last(plan.silver_step(snapshot))
@@ -334,7 +336,7 @@ def _results(plan: Plan) -> Iterator[_Result]:
         yield _Result(geocode.GAZETTEER_KEYS, None, entry.fingerprint, events)
     stages = (
         ("silver", silver_tables(plan.contracts), partial(silver.events, plan)),
-        ("geocode", [geocode.LOCATION], partial(geocode.events, plan)),
+        ("geocode", [LOCATION], partial(geocode.events, plan)),
         ("gold", [each.table for each in gold.TABLES.values()], gold.events),
     )
     for partition in loaded_partitions(plan):

@@ -42,7 +42,10 @@ def column_schema(columns: Iterable[Column]) -> dict[str, dg.TableSchema]:
 def table_spec(
     table: Table, group: str, deps: Iterable[dg.AssetKey | dg.AssetDep], **other: Any
 ) -> dg.AssetSpec:
-    defaults = {"kinds": {"pyspark", "deltalake"}, "partitions_def": COUNTRY_BY_MONTH}
+    defaults: dict[str, Any] = {
+        "kinds": {"pyspark", "deltalake"},
+        "partitions_def": COUNTRY_BY_MONTH,
+    }
     return dg.AssetSpec(
         asset_key(table),
         deps=deps,
@@ -76,7 +79,7 @@ def empty(
 ) -> Iterator[Event]:
     """The events of a partition that rightly has no rows. A backfill fails without them."""
     for key in assets:
-        metadata = {"dagster/partition_row_count": 0, "note": reason}
+        metadata: dict[str, Any] = {"dagster/partition_row_count": 0, "note": reason}
         yield dg.MaterializeResult(key, metadata, data_version=dg.DataVersion(version))
     for check in checks:
         yield dg.AssetCheckResult(
