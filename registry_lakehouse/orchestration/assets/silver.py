@@ -177,4 +177,6 @@ def _check(key: dg.AssetCheckKey, results: list[dict[str, Any]], load: Entry) ->
 
 def _described(promise: str, rules: Iterable[Rule | Guard]) -> str:
     listed = "\n".join(f"- `{rule.name}`: {rule.description}" for rule in rules)
-    return f"{promise} {_WAY_PAST}\n\n{listed}".strip()
+    return f"{promise} {_WAY_PAST}" + (
+        f"\n\nIt looks for these faults:\n\n{listed}" if listed else ""
+    )
