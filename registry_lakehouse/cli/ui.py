@@ -22,4 +22,6 @@ def command(port: Annotated[int, typer.Option(help="The port on 127.0.0.1.")] = 
     arguments = ["dev", "--module-name", "registry_lakehouse.definitions", "--port", str(port)]
     # A background job inherits an ignored SIGINT, and Dagster would then ignore SIGTERM too.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    os.execv(sys.executable, [sys.executable, "-m", "dagster", *arguments])
+    # Dagster would advise `dg dev`, a separate tool that only wraps this command.
+    quiet = ["-W", "ignore:Function `dev_command` is superseded"]
+    os.execv(sys.executable, [sys.executable, *quiet, "-m", "dagster", *arguments])

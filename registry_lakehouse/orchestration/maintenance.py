@@ -37,7 +37,12 @@ def enforce_privacy_lists(context: dg.OpExecutionContext, lakehouse: Lakehouse) 
 
 
 def privacy_job(settings: Settings) -> dg.JobDefinition:
-    @dg.job(name="enforce_privacy", tags={TIMEOUT_TAG: str(settings.run_timeout_seconds)})
+    @dg.job(
+        name="enforce_privacy",
+        tags={TIMEOUT_TAG: str(settings.run_timeout_seconds)},
+        # Dagster warns of a beta parameter of its own when it binds resources to a sensor's job.
+        resource_defs={"lakehouse": Lakehouse(settings=settings)},
+    )
     def job() -> None:
         """Finish erasures, mask opt-outs, and remove the files that they replaced."""
         enforce_privacy_lists()

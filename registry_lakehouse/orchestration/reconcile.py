@@ -27,6 +27,7 @@ from registry_lakehouse.orchestration.partitions import (
     partition_key,
     sync_partitions,
 )
+from registry_lakehouse.orchestration.run_requests import UNFINISHED, running_backfills
 from registry_lakehouse.planning.code_versions import digest
 from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.planning.steps import RESTORE, SITE, WITHDRAWAL, Partition
@@ -38,8 +39,6 @@ _OPERATIONS = (RESTORE, WITHDRAWAL, "erasure")
 _SEQUENCE = "ledger_sequence"
 _RECENT = 1000
 
-_Status = dg.DagsterRunStatus
-_UNFINISHED = [s for s in _Status if s not in (_Status.SUCCESS, _Status.FAILURE, _Status.CANCELED)]
 _Report = dg.AssetMaterialization | dg.AssetObservation | dg.AssetCheckEvaluation
 
 
@@ -81,10 +80,8 @@ def reconcile_sensor(settings: Settings) -> dg.SensorDefinition:
 
 def _is_busy(instance: dg.DagsterInstance) -> bool:
     """Writers report their own work, and a backfill waits for events that a wipe would hide."""
-    runs = instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
-    return any(run.run_op_concurrency for run in runs) or any(
-        backfill.status.name == "REQUESTED" for backfill in instance.get_backfills(limit=10)
-    )
+    writers = [run for run in instance.get_runs(UNFINISHED) if run.run_op_concurrency]
+    return bool(writers or running_backfills(instance))
 
 
 def _state(instance: dg.DagsterInstance, plan: Plan) -> str:

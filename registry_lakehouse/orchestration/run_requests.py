@@ -10,7 +10,7 @@ from registry_lakehouse.orchestration.integrations import S3, list_landing
 from registry_lakehouse.orchestration.partitions import partition_key
 from registry_lakehouse.orchestration.supervision import UNATTENDED
 from registry_lakehouse.planning.plan import Plan, Task
-from registry_lakehouse.planning.planner import Outcome, Run, retry_key
+from registry_lakehouse.planning.planner import BACKFILL, Outcome, Run, retry_key
 from registry_lakehouse.settings import Settings
 
 COUNTRY_TAG = "dagster/partition/country"
@@ -22,7 +22,7 @@ _FAILURES_REMEMBERED = dt.timedelta(days=35)
 
 _Status = dg.DagsterRunStatus
 _ENDED = [_Status.SUCCESS, _Status.FAILURE, _Status.CANCELED]
-_UNFINISHED = dg.RunsFilter(statuses=[status for status in _Status if status not in _ENDED])
+UNFINISHED = dg.RunsFilter(statuses=[status for status in _Status if status not in _ENDED])
 
 
 def fresh_plan(settings: Settings, s3: S3 | None = None) -> Plan:
@@ -41,26 +41,32 @@ def run_request(task: Task, plan: Plan, **target: object) -> dg.RunRequest:
 
 
 def running_jobs(instance: dg.DagsterInstance) -> set[str]:
-    return {run.job_name for run in instance.get_runs(_UNFINISHED)}
+    return {run.job_name for run in instance.get_runs(UNFINISHED)}
+
+
+def running_backfills(instance: dg.DagsterInstance) -> list[str]:
+    recent = instance.get_backfills(limit=10)
+    return [backfill.backfill_id for backfill in recent if backfill.status.name == "REQUESTED"]
 
 
 def unfinished_runs(instance: dg.DagsterInstance) -> list[Run]:
-    return [_as_run(record, instance) for record in instance.get_run_records(_UNFINISHED)]
+    return [_as_run(record, instance) for record in instance.get_run_records(UNFINISHED)]
 
 
 def recent_runs(instance: dg.DagsterInstance, now: dt.datetime) -> list[Run]:
     """The unfinished runs, the last day's, and older ones that did not succeed. Oldest first."""
     filters = (
-        _UNFINISHED,
+        UNFINISHED,
         dg.RunsFilter(updated_after=now - dt.timedelta(days=1)),
         dg.RunsFilter(statuses=[_Status.FAILURE], updated_after=now - _FAILURES_REMEMBERED),
     )
     records = {r.storage_id: r for each in filters for r in instance.get_run_records(each)}
-    return [
+    runs = [
         _as_run(record, instance)
         for _, record in sorted(records.items())
         if _TASK_TAG in record.dagster_run.tags or not record.dagster_run.is_finished
     ]
+    return runs + [Run(each, BACKFILL, "running", now) for each in running_backfills(instance)]
 
 
 def _outcome(run: dg.DagsterRun, instance: dg.DagsterInstance) -> Outcome:

@@ -16,6 +16,7 @@ from registry_lakehouse.planning.plan import LINKS, STAGES, Partition, Plan, Tas
 
 FETCH_JOB = "fetch"
 GEOCODE_JOB = "geocode_addresses"
+BACKFILL = "backfill"
 
 # This ends a loop in which every run puts its own task out of date.
 MOST_RUNS_A_DAY = 10
@@ -35,7 +36,7 @@ State = Literal["ready", "queued", "running", "postponed", "stopped"]
 @dataclass(frozen=True)
 class Run:
     id: str
-    # The task's name, or else the job's.
+    # The task's name, or else the job's, or BACKFILL for a whole backfill.
     name: str
     outcome: Outcome
     updated_at: dt.datetime
@@ -137,6 +138,9 @@ def _why_postponed(task: Task, plan: Plan, running: Sequence[Run], now: dt.datet
     # Otherwise a register would be loaded once without its side file and again with it.
     if FETCH_JOB in jobs:
         return "waits for the fetch to end"
+    # A backfill takes a month's stages in separate runs, so between them the rest looks due.
+    if BACKFILL in jobs:
+        return "waits for the backfill to end"
     if not task.partition or task.stages[0] != "geocode":
         return None
     # A sweep saves in pieces, and each would earn a run of its own.

@@ -95,6 +95,8 @@ def test_a_load_reports_its_own_bronze_table_and_uses_nothing_deprecated(worksho
     with warnings.catch_warnings():
         for category in (DeprecationWarning, dg.SupersessionWarning):
             warnings.filterwarnings("error", r"(?s).*(will be removed in|superseded)", category)
+        for category in (dg.BetaWarning, dg.PreviewWarning):
+            warnings.simplefilter("error", category)
         operator = Operator(workshop.settings, instance)
         dg.Definitions.validate_loadable(operator.definitions)
         result = operator.materialise(1)

@@ -3,6 +3,7 @@
 import datetime as dt
 import hashlib
 import os
+import re
 import shutil
 import signal
 import socket
@@ -243,4 +244,6 @@ def test_left_alone_it_loads_what_changed_and_a_backfill_publishes_the_site(
 
         process.terminate()
         process.wait(PATIENCE_SECONDS)
-    assert "s3cret" not in (tmp_path / "ui.log").read_text()
+    log = (tmp_path / "ui.log").read_text()
+    assert "s3cret" not in log
+    assert not re.findall(r".*(?:Deprecation|Supersession|Beta|Preview)Warning.*", log)

@@ -175,8 +175,9 @@ def test_the_sensor_places_a_large_country_at_most_weekly(world):
     assert world.ready() == ["EE 2026-01"]
 
 
-def test_the_sensor_waits_for_a_fetch(world):
-    world.runs.append(Run("a", "fetch", "running", world.now))
+@pytest.mark.parametrize("job", ["fetch", "backfill"])
+def test_the_sensor_waits_for_a_fetch_or_a_backfill(world, job):
+    world.runs.append(Run("a", job, "running", world.now))
 
     assert world.states() == [("EE 2026-01", "postponed")]
     assert world.ready(may_postpone=False) == ["EE 2026-01"]
