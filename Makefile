@@ -31,7 +31,7 @@ test-faults: install
 
 # Needs Chromium on the PATH.
 test-browser: install
-	$(BIN)/pytest -m browser
+	$(BIN)/pytest -m browser registry_lakehouse_tests/publish
 
 test-install: install
 	.ci/try-install

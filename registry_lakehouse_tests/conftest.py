@@ -1,5 +1,6 @@
 import gc
 import os
+import sys
 from pathlib import Path
 from subprocess import CompletedProcess
 
@@ -21,6 +22,15 @@ os.environ.update(
 )
 for name in ("SCHEDULE", "KARTVERKET_URL", "MAAAMET_URL", "CARTOCIUDAD_URL", "GEOPLATEFORME_URL"):
     os.environ[f"REGISTRY_LAKEHOUSE_GEOCODE_{name}"] = "off"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _dagster_caches():
+    # Without importing Dagster for tests that do not use it.
+    if "dagster" in sys.modules:
+        from registry_lakehouse_tests.support import dagster_caches
+
+        dagster_caches.install()
 
 
 @pytest.fixture(scope="session")

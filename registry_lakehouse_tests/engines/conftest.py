@@ -63,5 +63,5 @@ def estonia(releases):
 @pytest.fixture(scope="session")
 def estonia_on_embedded(tmp_path_factory, estonia):
     lake = Cli(tmp_path_factory.mktemp("estonia")).land(estonia)
-    lake("run")
+    lake.run_steps()
     return lake

@@ -37,6 +37,10 @@ def _load_silver():
     Workshop(Settings(), None).load()
 
 
+def _run_steps():
+    Workshop(Settings(), None).run()
+
+
 @dataclass(frozen=True)
 class Cli:
     root: object
@@ -87,6 +91,10 @@ class Cli:
     def load_silver(self, **options):
         """Load what is due as far as silver."""
         self(entry=_load_silver, **options)
+
+    def run_steps(self):
+        """Do all that is due without Dagster, which takes longer than a small lake's steps."""
+        self(entry=_run_steps)
 
     def refusal(self, *arguments, **options):
         """The one line of a command that fails."""

@@ -11,6 +11,7 @@ from registry_lakehouse.lake.engines import open_lake
 from registry_lakehouse.lake.ledger import Step
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.operations.maintain import maintain
+from registry_lakehouse.operations.rebuild import rebuild
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.operations.restore import restore
 from registry_lakehouse.operations.status import source_statuses
@@ -126,7 +127,7 @@ def test_a_rebuild_works_from_what_retention_leaves_or_says_what_it_lacks(worksh
     def expiring(**chosen):
         return {target for action, target in tidy(workshop, **chosen) if action == "expire"}
 
-    def rebuild():
+    def rebuild_the_same():
         with writing(workshop.settings) as session:
             rebuild(session, "EE")
         assert workshop.history("company_name") == history
@@ -144,13 +145,13 @@ def test_a_rebuild_works_from_what_retention_leaves_or_says_what_it_lacks(worksh
     ]
     assert (workshop.plan.tasks(), source_statuses(workshop.plan)) == (tasks, statuses)
     with pytest.raises(LakehouseError, match=f"Nothing was changed.*still holds {EE} of {JAN}"):
-        rebuild()
+        rebuild_the_same()
 
     assert workshop.land(EE, JAN, named("A")).is_new
-    rebuild()
+    rebuild_the_same()
     assert len(expiring(keep_landing_months=1)) == 2
     monkeypatch.setitem(code_versions.STAGE_VERSIONS, "bronze", 99)
-    rebuild()
+    rebuild_the_same()
 
     expiring(keep_bronze_months=1)
     with (

@@ -45,8 +45,9 @@ def find_names(contracts):
 
     def find(source):
         found = set()
-        for text in texts(ast.parse(source)):
-            found |= {phrase.strip() for phrase in phrases if phrase in words(text)}
+        for text in set(texts(ast.parse(source))):
+            spaced = words(text)
+            found |= {phrase.strip() for phrase in phrases if phrase in spaced}
             found |= {"".join(groups) for groups in code.findall(text)}
         return found
 

@@ -30,7 +30,7 @@ THIRD_MONTH = ("fr_establishments", "fr_legal_units", "no_entities", "no_workpla
 
 def run_and_answer(lake):
     """Made-up hits for what was queued, so that later months take in found addresses too."""
-    lake("run")
+    lake.run_steps()
     store = Store(lake.path, "NO")
     hits = [Result(r.key, "kartverket", "hit", 60.0, 10.5) for r in store.waiting()[::2]]
     assert hits
@@ -69,7 +69,7 @@ def embedded_after(tmp_path_factory, months):
         if count > 1:
             shutil.copytree(after(count - 1).root, lake.root)
         lake.land(months[count - 1])
-        run_and_answer(lake) if count == 2 else lake("run")
+        run_and_answer(lake) if count == 2 else lake.run_steps()
         return lake
 
     return after
@@ -97,7 +97,7 @@ def test_a_lake_begun_on_spark_continues_on_embedded_with_no_false_version(
     embedded_after, local, months, tmp_path
 ):
     continued = copy_of(local.lake, tmp_path).land(months[1])
-    continued("run")
+    continued.run_steps()
     assert differences_of(embedded_after(2), continued) == {}
     assert_opens_in_polars(embedded_after(2))
 
@@ -111,7 +111,7 @@ def test_a_lake_begun_on_embedded_continues_on_a_connect_server_with_the_same_ro
     merged, built = map(continued.version, ("silver.company", "gold.dim_company"))
     on_server("run", "--country", "NO")
     assert continued.version("gold.dim_company") > built
-    continued("run")
+    continued.run_steps()
     assert continued.version("silver.company") == merged
     assert differences_of(embedded_after(len(months)), continued) == {}
     assert_opens_in_polars(continued)
