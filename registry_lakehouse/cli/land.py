@@ -8,9 +8,7 @@ from typing import Annotated
 import typer
 
 from registry_lakehouse.cli.console import progress
-from registry_lakehouse.cli.options import (
-    AllowSmaller,
-)
+from registry_lakehouse.cli.options import AllowSmaller
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.settings import Settings, load_settings
 

@@ -1,10 +1,8 @@
 """The `maintain` command."""
 
-from __future__ import annotations
-
 import datetime as dt
 from dataclasses import astuple, fields
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -12,9 +10,6 @@ from registry_lakehouse.cli.console import progress, tell
 from registry_lakehouse.cli.existing_lake import existing_plan
 from registry_lakehouse.cli.output import Format, FormatOption, print_rows
 from registry_lakehouse.settings import load_settings
-
-if TYPE_CHECKING:
-    pass
 
 
 def command(

@@ -8,9 +8,7 @@ from typing import Annotated
 import typer
 
 from registry_lakehouse.cli.console import tell
-from registry_lakehouse.cli.options import (
-    AsOf,
-)
+from registry_lakehouse.cli.options import AsOf
 from registry_lakehouse.cli.output import Format, FormatOption, as_text, print_rows
 from registry_lakehouse.cli.results import query_notes
 

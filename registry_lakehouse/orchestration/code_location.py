@@ -14,7 +14,7 @@ from registry_lakehouse.orchestration.assets.silver import silver_assets
 from registry_lakehouse.orchestration.assets.site import site
 from registry_lakehouse.orchestration.integrations import integration_resources
 from registry_lakehouse.orchestration.jobs import task_jobs
-from registry_lakehouse.orchestration.reconcile import reconcile_sensor
+from registry_lakehouse.orchestration.reconcile.sensor import reconcile_sensor
 from registry_lakehouse.orchestration.resources import Lakehouse
 from registry_lakehouse.orchestration.schedules import build_schedules
 from registry_lakehouse.orchestration.sensors import build_sensors

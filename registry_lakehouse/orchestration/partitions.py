@@ -9,14 +9,15 @@ from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.planning.steps import Partition
 
 # Dynamic, so that an older file gets its partition without a reload of the code location.
-_COUNTRIES = dg.DynamicPartitionsDefinition(name="countries")
-_MONTHS = dg.DynamicPartitionsDefinition(name="months")
+# Every code location of an instance shares the names.
+_COUNTRIES = dg.DynamicPartitionsDefinition(name="registry_lakehouse_countries")
+_MONTHS = dg.DynamicPartitionsDefinition(name="registry_lakehouse_months")
 COUNTRY_BY_MONTH = dg.MultiPartitionsDefinition({"country": _COUNTRIES, "month": _MONTHS})
 
 
 def months_of(source: str) -> dg.DynamicPartitionsDefinition:
     """A source belongs to one country, so its bronze table is partitioned by month alone."""
-    return dg.DynamicPartitionsDefinition(name=f"{source}_months")
+    return dg.DynamicPartitionsDefinition(name=f"registry_lakehouse_{source}_months")
 
 
 def month_key(month: dt.date) -> str:
@@ -44,25 +45,36 @@ def landed_partitions(plan: Plan) -> set[Partition]:
     return {*landed, *loaded_partitions(plan)}
 
 
-def sync_partitions(instance: dg.DagsterInstance, plan: Plan, *, prune: bool = False) -> None:
+def add_partitions(instance: dg.DagsterInstance, plan: Plan) -> None:
     """Give Dagster the lake's countries and months. It starts no run for a key that it lacks."""
+    for name, keys in _keys(plan).items():
+        if keys:
+            instance.add_dynamic_partitions(name, keys)
+
+
+def replace_partitions(instance: dg.DagsterInstance, plan: Plan) -> None:
+    """Leave Dagster with only the lake's keys, in order. A run's key may be gone for a moment."""
+    for name, keys in _keys(plan).items():
+        # The UI lists keys in the order in which they were added, and calls the last "Latest".
+        wanted = list(keys)
+        for key in instance.get_dynamic_partitions(name):
+            if wanted[:1] == [key]:
+                del wanted[0]
+            else:
+                instance.delete_dynamic_partition(name, key)
+        if wanted:
+            instance.add_dynamic_partitions(name, wanted)
+
+
+def _keys(plan: Plan) -> dict[str, list[str]]:
     partitions = landed_partitions(plan)
-    wanted = {
+    keys = {
         _COUNTRIES.name: {partition.country for partition in partitions},
         _MONTHS.name: {month_key(partition.month) for partition in partitions},
     }
     for source, snapshots in plan.landed.items():
-        wanted[months_of(source).name] = {month_key(snapshot.month) for snapshot in snapshots}
-    for name, keys in wanted.items():
-        assert name
-        known = list(instance.get_dynamic_partitions(name))
-        ordered = sorted(keys if prune else keys.union(known))
-        # The UI lists keys in the order in which they were added.
-        if known != ordered[: len(known)]:
-            for key in known:
-                instance.delete_dynamic_partition(name, key)
-        if known != ordered:
-            instance.add_dynamic_partitions(name, ordered)
+        keys[months_of(source).name] = {month_key(snapshot.month) for snapshot in snapshots}
+    return {str(name): sorted(found) for name, found in keys.items()}
 
 
 def entry_of(plan: Plan, stage: str, partition: Partition) -> Entry | None:

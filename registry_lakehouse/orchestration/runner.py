@@ -14,7 +14,7 @@ from registry_lakehouse.orchestration.assets.cost import cost_report
 from registry_lakehouse.orchestration.code_location import build_definitions
 from registry_lakehouse.orchestration.home import dagster_home
 from registry_lakehouse.orchestration.jobs import job_name
-from registry_lakehouse.orchestration.partitions import partition_key, sync_partitions
+from registry_lakehouse.orchestration.partitions import add_partitions, partition_key
 from registry_lakehouse.orchestration.resources import start_engine
 from registry_lakehouse.orchestration.supervision import this_process
 from registry_lakehouse.planning.plan import Task
@@ -38,7 +38,7 @@ class Runner:
     settings: Settings
 
     def run(self, task: Task, *, rebuild: bool = False) -> RunEnd:
-        sync_partitions(self.instance, read_plan(self.settings))
+        add_partitions(self.instance, read_plan(self.settings))
         config: dict[str, Any] = dict(_QUIET)
         if rebuild:
             config["ops"] = {"silver": {"config": {"rebuild": True}}}

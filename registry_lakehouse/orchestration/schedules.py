@@ -12,7 +12,7 @@ from registry_lakehouse.orchestration.assets.landing import landing_key
 from registry_lakehouse.orchestration.geocoding import geocode_schedule
 from registry_lakehouse.orchestration.jobs import assets_of, catch_up_job, fetch_job
 from registry_lakehouse.orchestration.maintenance import maintain_job
-from registry_lakehouse.orchestration.partitions import sync_partitions
+from registry_lakehouse.orchestration.partitions import add_partitions
 from registry_lakehouse.orchestration.run_requests import (
     fresh_plan,
     run_request,
@@ -116,7 +116,7 @@ def catch_up_schedule(settings: Settings) -> dg.ScheduleDefinition:
         assert context.repository_def
         assets = context.repository_def.asset_graph
         runs, plan = unfinished_runs(context.instance), fresh_plan(settings)
-        sync_partitions(context.instance, plan)
+        add_partitions(context.instance, plan)
         requests = [
             run_request(
                 decision.task,

@@ -13,7 +13,7 @@ from registry_lakehouse.orchestration.alerts import send_alerts
 from registry_lakehouse.orchestration.integrations import S3
 from registry_lakehouse.orchestration.jobs import job_name
 from registry_lakehouse.orchestration.maintenance import privacy_job
-from registry_lakehouse.orchestration.partitions import sync_partitions
+from registry_lakehouse.orchestration.partitions import add_partitions
 from registry_lakehouse.orchestration.run_requests import (
     fresh_plan,
     recent_runs,
@@ -96,7 +96,7 @@ def _plan_requests(
     plan = fresh_plan(settings, s3)
     decisions = decide(plan, runs, now, may_postpone=True)
     if ready := [decision.task for decision in decisions if decision.state == "ready"]:
-        sync_partitions(instance, plan)
+        add_partitions(instance, plan)
         return dg.SensorResult([run_request(t, plan, job_name=job_name(t)) for t in ready])
     told = [decision for decision in decisions if decision.state != "queued"] or decisions
     reasons = " ".join(f"{decision.task} {decision.reason}." for decision in told)

@@ -123,6 +123,7 @@ def test_a_blocking_check_names_the_way_past_it_and_a_repair_clears_all_it_wrote
     assert (blocked.success, materialised(blocked)) == (False, {f"bronze/{EE}"})
     ((name, evaluation),) = failed_checks(blocked).items()
     assert evaluation.metadata["past_the_limit"].value == "snapshot_size"
+    assert evaluation.metadata["snapshot_size"].value == "9 of 10 (90.0%), limit 20.0%"
     check = operator.page("silver/company").checks[name]
     execution = check["executionForLatestMaterialization"]
     assert (check["blocking"], execution["status"]) == (True, "FAILED")

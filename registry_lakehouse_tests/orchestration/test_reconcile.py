@@ -10,7 +10,8 @@ from registry_lakehouse.operations.maintain import maintain
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.operations.restore import restore
 from registry_lakehouse.operations.withdraw import withdraw
-from registry_lakehouse.orchestration import reconcile
+from registry_lakehouse.orchestration.reconcile import sensor
+from registry_lakehouse.pipeline import load
 from registry_lakehouse.privacy.erase import erase
 from registry_lakehouse.settings import Settings
 from registry_lakehouse_tests.support.dagster_ui import Operator, failure
@@ -69,12 +70,49 @@ def test_a_new_instance_learns_a_loaded_lake_once(operator, workshop):
 
 def test_a_tick_that_runs_out_of_time_is_carried_on_by_the_next(operator, monkeypatch):
     operator.instance.wipe_assets([dg.AssetKey.from_user_string(COMPANY)])
-    monkeypatch.setattr(reconcile, "_SECONDS_A_TICK", -1)
+    monkeypatch.setattr(sensor, "_SECONDS_A_TICK", -1)
     assert "more are to come" in operator.reconcile(afresh=True)
     assert partitions(operator, COMPANY) == {(1, 0, 2)}
     monkeypatch.undo()
     operator.reconcile()
     assert partitions(operator, COMPANY) == {(2, 0, 2)}
+
+
+def test_a_run_that_starts_during_a_tick_keeps_its_partition_and_its_events(
+    operator, workshop, monkeypatch
+):
+    instance, plan_before = operator.instance, workshop.plan
+    instance.add_dynamic_partitions("months", ["another project's"])
+
+    def read_plan_and_then_load(_):
+        workshop.land("gb_companies", "2026-01-03", [british(1)])
+        assert operator.materialise(1, COMPANY, country="GB").success
+        return plan_before
+
+    monkeypatch.setattr(sensor, "read_plan", read_plan_and_then_load)
+    assert operator.reconcile(afresh=True).startswith("Waiting")
+    page = operator.page(COMPANY)
+    # No key was taken from under the run to put the older month first.
+    assert (page.partitions, page.keys["month"]) == ((3, 0, 6), ["2026-02", "2026-03", "2026-01"])
+
+    monkeypatch.undo()
+    operator.reconcile()
+    assert operator.page(COMPANY).keys["month"] == ["2026-01", "2026-02", "2026-03"]
+    assert instance.get_dynamic_partitions("months") == ["another project's"]
+
+
+def test_a_failure_that_the_ledger_never_heard_of_stays_while_the_work_is_due(
+    operator, workshop, monkeypatch
+):
+    def no_space(*_):
+        raise OSError("No space left on device")
+
+    workshop.land(EE, "2026-03-20", TEN[1:])
+    monkeypatch.setattr(load, "check_disk", no_space)
+    assert not operator.materialise(3, COMPANY).success
+    operator.reconcile()
+
+    assert partitions(operator, COMPANY) == {(1, 1, 2)}
 
 
 def test_a_restored_month_is_missing_until_it_is_loaded_again(operator, workshop):

@@ -7,7 +7,7 @@ import dagster as dg
 
 from registry_lakehouse.lake_state import read_plan
 from registry_lakehouse.orchestration.code_location import build_definitions
-from registry_lakehouse.orchestration.partitions import partition_key, sync_partitions
+from registry_lakehouse.orchestration.partitions import add_partitions, partition_key
 from registry_lakehouse.planning.steps import Partition
 
 ASSETS = """
@@ -58,7 +58,7 @@ class Operator:
         self._cursor = None
 
     def materialise(self, month, *assets, job="load_partition", country="EE", tags=None):
-        sync_partitions(self.instance, read_plan(self.settings))
+        add_partitions(self.instance, read_plan(self.settings))
         return self.definitions.resolve_job_def(job).execute_in_process(
             instance=self.instance,
             partition_key=partition_key(Partition(dt.date(2026, month, 1), country)),

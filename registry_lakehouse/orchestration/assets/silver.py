@@ -154,11 +154,6 @@ def _check_of(rule: str) -> dg.AssetCheckKey:
 
 def _check(key: dg.AssetCheckKey, results: list[dict[str, Any]], load: Entry) -> specs.Event:
     """Real files always have a few bad rows, so a check fails only past a rule's limit."""
-    failed_rows: Counter[str] = Counter()
-    for result in results:
-        # Each column of each file has a result, so those are listed only when they count rows.
-        if result["failed_rows"] or result["rule"] == guard_of(result["rule"]):
-            failed_rows[result["rule"]] += result["failed_rows"]
     broken = ", ".join(sorted({result["rule"] for result in results if result["aborts"]}))
     description = None if results else "There was nothing to compare."
     if broken:
@@ -171,8 +166,21 @@ def _check(key: dg.AssetCheckKey, results: list[dict[str, Any]], load: Entry) ->
         # An error would stop the run of a load that the operator has accepted.
         severity=_Severity.WARN if broken and is_accepted else _Severity.ERROR,
         description=description,
-        metadata={**({"past_the_limit": broken} if broken else {}), **failed_rows},
+        metadata={**({"past_the_limit": broken} if broken else {}), **_figures(results)},
     )
+
+
+def _figures(results: list[dict[str, Any]]) -> dict[str, str]:
+    """Each rule's count and limit, the broken rules first."""
+    figures, repeats = {}, Counter(result["rule"] for result in results)
+    for result in sorted(results, key=lambda r: (not r["aborts"], r["rule"], r["valid_from"])):
+        rule, failed, checked = result["rule"], result["failed_rows"], result["checked_rows"]
+        # Each column, side file and year has a result, so those are listed only if they count rows.
+        if failed or (rule == guard_of(rule) and repeats[rule] == 1):
+            name = f"{rule} {result['valid_from']}" if repeats[rule] > 1 else rule
+            share = f" ({failed / checked:.1%})" if checked else ""
+            figures[name] = f"{failed:,} of {checked:,}{share}, limit {result['abort_rate']:.1%}"
+    return figures
 
 
 def _described(promise: str, rules: Iterable[Rule | Guard]) -> str:
