@@ -171,9 +171,9 @@ def _check(key: dg.AssetCheckKey, results: list[dict[str, Any]], load: Entry) ->
 
 
 def _figures(results: list[dict[str, Any]]) -> dict[str, str]:
-    """Each rule's count and limit, the broken rules first."""
+    """Each rule's count, share and limit."""
     figures, repeats = {}, Counter(result["rule"] for result in results)
-    for result in sorted(results, key=lambda r: (not r["aborts"], r["rule"], r["valid_from"])):
+    for result in results:
         rule, failed, checked = result["rule"], result["failed_rows"], result["checked_rows"]
         # Each column, side file and year has a result, so those are listed only if they count rows.
         if failed or (rule == guard_of(rule) and repeats[rule] == 1):

@@ -86,8 +86,8 @@ class Differences:
                 events = (event for event in result.events() if event.asset_key in keys)
                 yield self._reports(events, result.partition)
         # Last, so that no other country's passed check hides a block.
-        for events, partition in lake_results.standing_blocks(self.plan):
-            for check in self._reports(events, partition):
+        for blocked, partition in lake_results.standing_blocks(self.plan):
+            for check in self._reports(blocked, partition):
                 if isinstance(check, dg.AssetCheckEvaluation) and not check.passed:
                     last = self.history.last_checks().get(check.asset_check_key)
                     if not last or last.run_id or last.status.name != "FAILED":
