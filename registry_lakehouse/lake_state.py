@@ -6,8 +6,8 @@ from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest.geocoding.store import Store
 from registry_lakehouse.ingest.snapshots import Snapshot, list_snapshots
-from registry_lakehouse.lake.identity import check_format
 from registry_lakehouse.lake.ledger import Ledger
+from registry_lakehouse.lake.metadata import check_format
 from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.publish.target import Target
 from registry_lakehouse.settings import Settings

@@ -6,8 +6,8 @@ from registry_lakehouse.bronze.decode import Decoded, write_parts
 from registry_lakehouse.bronze.tables import bronze_table
 from registry_lakehouse.contracts import Contracts
 from registry_lakehouse.ingest.snapshots import Snapshot
-from registry_lakehouse.lake.identity import privacy_key
 from registry_lakehouse.lake.lake import Lake
+from registry_lakehouse.lake.metadata import privacy_key
 from registry_lakehouse.lake.staging import staging_folder
 from registry_lakehouse.throttle import throttled
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def existing_plan(settings: Settings) -> Plan:
-    from registry_lakehouse.lake.identity import table_layout
+    from registry_lakehouse.lake.metadata import table_layout
     from registry_lakehouse.lake_state import read_plan
 
     table_layout(settings)

@@ -48,7 +48,7 @@ def land_files(
     """Land the files, and give the line that says what happened."""
     from registry_lakehouse.contracts import load_contracts
     from registry_lakehouse.ingest import landing
-    from registry_lakehouse.lake.identity import stamp_format
+    from registry_lakehouse.lake.metadata import stamp_format
 
     contract = load_contracts(settings.contracts)[source]
     is_synthetic = _are_synthetic(files)

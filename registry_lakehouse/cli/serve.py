@@ -17,7 +17,7 @@ def command(
     browser: Annotated[bool, typer.Option(help="On a terminal, open a browser too.")] = True,
 ) -> None:
     """Serve the published site."""
-    from registry_lakehouse.lake.identity import check_format
+    from registry_lakehouse.lake.metadata import check_format
     from registry_lakehouse.publish.server import http_server, listen, site_app
     from registry_lakehouse.publish.target import Target
 

@@ -12,7 +12,7 @@ from registry_lakehouse.settings import ENV_PREFIX, load_settings
 
 def command(port: Annotated[int, typer.Option(help="The port on 127.0.0.1.")] = 3000) -> None:
     """Open Dagster on this lake and its run history."""
-    from registry_lakehouse.lake.identity import check_format
+    from registry_lakehouse.lake.metadata import check_format
     from registry_lakehouse.orchestration.home import dagster_home
 
     settings = load_settings()

@@ -5,7 +5,7 @@ from upath import UPath
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest.snapshots import Snapshot, all_snapshots
 from registry_lakehouse.ingest.storage import explaining_faults
-from registry_lakehouse.lake.identity import check_format, stamp_format
+from registry_lakehouse.lake.metadata import check_format, stamp_format
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.ingest.snapshots import all_snapshots
-from registry_lakehouse.lake.identity import geocoded_countries, note_geocoded_countries
+from registry_lakehouse.lake.metadata import geocoded_countries, note_geocoded_countries
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 
 ALL = "all"

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from registry_lakehouse.lake.identity import table_layout
 from registry_lakehouse.lake.locks import hold
+from registry_lakehouse.lake.metadata import table_layout
 from registry_lakehouse.settings import Settings
 
 log = logging.getLogger(__name__)

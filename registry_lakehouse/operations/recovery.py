@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from registry_lakehouse.lake.identity import stamp_format, stamp_layout
+from registry_lakehouse.lake.metadata import stamp_format, stamp_layout
 from registry_lakehouse.lake.staging import remove_leftovers
 from registry_lakehouse.lake.writer_lock import writer_lock
 from registry_lakehouse.lake_state import read_plan

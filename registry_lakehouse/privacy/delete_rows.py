@@ -17,9 +17,9 @@ from upath import UPath
 
 from registry_lakehouse.ingest import storage
 from registry_lakehouse.lake.delta import open_table, table_path
-from registry_lakehouse.lake.identity import table_layout
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.locks import check_held
+from registry_lakehouse.lake.metadata import table_layout
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import stream_result
 from registry_lakehouse.lake.tables import Table

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.lake.identity import privacy_key
+from registry_lakehouse.lake.metadata import privacy_key
 from registry_lakehouse.privacy import table_searches
 from registry_lakehouse.privacy.delete_rows import Search, find
 from registry_lakehouse.privacy.detect_source import SourceDetector

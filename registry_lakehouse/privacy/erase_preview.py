@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from registry_lakehouse.lake.engines import open_lake
-from registry_lakehouse.lake.identity import privacy_key
+from registry_lakehouse.lake.metadata import privacy_key
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.privacy import table_searches

@@ -12,8 +12,8 @@ from registry_lakehouse.bronze.columns import RECORD_NUMBER
 from registry_lakehouse.bronze.tables import bronze_table
 from registry_lakehouse.catalog import model_tables
 from registry_lakehouse.contracts import Contract
-from registry_lakehouse.lake.identity import privacy_key
 from registry_lakehouse.lake.maintenance import vacuum
+from registry_lakehouse.lake.metadata import privacy_key
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.planning.plan import Partition
 from registry_lakehouse.privacy import table_searches

@@ -21,9 +21,9 @@ from registry_lakehouse.gold.events import dates_described
 from registry_lakehouse.gold.tables import dim_company, field_coverage
 from registry_lakehouse.ingest.snapshots import list_snapshots
 from registry_lakehouse.lake.engines import open_lake
-from registry_lakehouse.lake.identity import check_format, check_readable, privacy_key
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.ledger import Entry, Ledger
+from registry_lakehouse.lake.metadata import check_format, check_readable, privacy_key
 from registry_lakehouse.lake.ops import read_rows
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import stream_result

@@ -8,8 +8,8 @@ from pyspark.errors import PySparkException
 
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.lake.engines import open_lake
-from registry_lakehouse.lake.identity import check_format, check_readable
 from registry_lakehouse.lake.lake import Lake
+from registry_lakehouse.lake.metadata import check_format, check_readable
 from registry_lakehouse.lake.results import stream_result
 from registry_lakehouse.query.sql_guard import checked_statement
 from registry_lakehouse.settings import Settings

@@ -13,7 +13,7 @@ from pathlib import Path
 from upath import UPath
 
 from registry_lakehouse.ingest.geocoding.store import Result, Store
-from registry_lakehouse.lake.identity import FORMAT_VERSION
+from registry_lakehouse.lake.metadata import FORMAT_VERSION
 from registry_lakehouse.synthetic.marker import MARKER_FILE, MARKER_TEXT
 from registry_lakehouse_tests.privacy.byte_search import holders
 from registry_lakehouse_tests.support.command import command

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from registry_lakehouse.cli import app
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.lake.identity import FORMAT_VERSION
+from registry_lakehouse.lake.metadata import FORMAT_VERSION
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse_tests.formats.archive_lake import ARCHIVES

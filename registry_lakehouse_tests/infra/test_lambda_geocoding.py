@@ -1,5 +1,5 @@
 from registry_lakehouse.ingest.geocoding.store import Store
-from registry_lakehouse.lake.identity import stamp_format
+from registry_lakehouse.lake.metadata import stamp_format
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 from registry_lakehouse_tests.infra.templates import ROOT
 from registry_lakehouse_tests.support.geocoders import House, stand_in_geocoders, waiting

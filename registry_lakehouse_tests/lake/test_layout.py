@@ -3,7 +3,7 @@
 import pytest
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.lake.identity import stamp_layout
+from registry_lakehouse.lake.metadata import stamp_layout
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.settings import Settings
 

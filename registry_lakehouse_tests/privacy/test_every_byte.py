@@ -12,7 +12,7 @@ import pytest
 from stdnum.no import orgnr
 
 from registry_lakehouse.contracts import load_contracts
-from registry_lakehouse.lake.identity import privacy_key
+from registry_lakehouse.lake.metadata import privacy_key
 from registry_lakehouse.operations.rebuild import rebuild
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.silver.id_parsing import parse_id

@@ -18,8 +18,8 @@ from registry_lakehouse.ingest.geocoding.client import Client, NoAnswerError, Sl
 from registry_lakehouse.ingest.geocoding.services import Service, service_for
 from registry_lakehouse.ingest.geocoding.store import FOLDER, Request, Result, Store
 from registry_lakehouse.ingest.http_client import LONGEST_WAIT_SECONDS
-from registry_lakehouse.lake.identity import check_format
 from registry_lakehouse.lake.locks import hold
+from registry_lakehouse.lake.metadata import check_format
 from registry_lakehouse.settings import Settings
 
 log = logging.getLogger(__name__)

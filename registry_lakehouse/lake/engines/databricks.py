@@ -15,8 +15,8 @@ from registry_lakehouse.errors import LakehouseError, describe
 from registry_lakehouse.lake import ddl
 from registry_lakehouse.lake.engines import SESSION_CONF
 from registry_lakehouse.lake.engines.remote import check_sees_root, keep_alive, wait_for_server
-from registry_lakehouse.lake.identity import table_layout
 from registry_lakehouse.lake.lake import Lake
+from registry_lakehouse.lake.metadata import table_layout
 from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.lake.staging import SCRATCH_PREFIX
 from registry_lakehouse.lake.tables import LAYERS, Table

@@ -9,8 +9,8 @@ from upath import UPath
 
 from registry_lakehouse.lake import ddl
 from registry_lakehouse.lake.engines import SPARK_SESSION_CONF
-from registry_lakehouse.lake.identity import table_layout
 from registry_lakehouse.lake.lake import Lake
+from registry_lakehouse.lake.metadata import table_layout
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.settings import Settings
 

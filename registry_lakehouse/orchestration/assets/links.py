@@ -9,7 +9,7 @@ from registry_lakehouse.links.tables import COMPANY_LINK
 from registry_lakehouse.orchestration import specs
 from registry_lakehouse.orchestration.assets.silver import COMPANY
 from registry_lakehouse.orchestration.resources import Lakehouse
-from registry_lakehouse.pipeline import link as linking
+from registry_lakehouse.pipeline import link
 from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.planning.steps import LINKS, Partition
 
@@ -35,7 +35,7 @@ def links(context: dg.AssetExecutionContext, lakehouse: Lakehouse) -> Iterator[s
                 yield from events(entry)
 
         yield from specs.step_events(
-            context, plan, lambda partition: events(linking.links(session, partition)), recheck
+            context, plan, lambda partition: events(link.links(session, partition)), recheck
         )
 
 

@@ -15,7 +15,8 @@ from registry_lakehouse.operations.rebuild import rebuild as rebuild_history
 from registry_lakehouse.orchestration import specs
 from registry_lakehouse.orchestration.assets import bronze
 from registry_lakehouse.orchestration.resources import Lakehouse
-from registry_lakehouse.pipeline import load as loading
+from registry_lakehouse.pipeline.load import bronze as decode_files
+from registry_lakehouse.pipeline.load import silver as load_partition
 from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.planning.steps import Partition
 from registry_lakehouse.silver.guards import GUARDS, Guard, guard_of
@@ -86,11 +87,11 @@ def _load(
         # A backfill starts its runs in any order, and history is loaded oldest first.
         due = plan.pending_snapshots(country) if specs.is_backfill(context) else []
         for month in sorted({s.month for s in due if s.month < partition.month}):
-            loading.silver(session, Partition(month, country))
-        loading.bronze(session, partition)
+            load_partition(session, Partition(month, country))
+        decode_files(session, partition)
         if rebuild:
             rebuild_history(session, country)
-        entries = loading.silver(session, partition)
+        entries = load_partition(session, partition)
     finally:
         bronze.report_decoded(context, plan)
     for last in entries[-1:]:

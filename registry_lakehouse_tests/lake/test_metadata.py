@@ -3,7 +3,7 @@ import stat
 import pytest
 
 from registry_lakehouse.errors import LakehouseError
-from registry_lakehouse.lake.identity import FORMAT_VERSION, check_format, privacy_key, stamp_format
+from registry_lakehouse.lake.metadata import FORMAT_VERSION, check_format, privacy_key, stamp_format
 from registry_lakehouse.settings import Settings
 
 
