@@ -10,7 +10,6 @@ from importlib import import_module
 from pyspark.sql import DataFrame
 
 from registry_lakehouse.contracts import Contract
-from registry_lakehouse.gold import tables
 from registry_lakehouse.gold.availability import Availability
 from registry_lakehouse.gold.coverage import is_excluded
 from registry_lakehouse.gold.periods import Period
@@ -82,5 +81,6 @@ def monthly_table(name: str, description: str, *columns: Column) -> Table:
 
 @cache
 def all_gold_tables() -> tuple[GoldTable, ...]:
+    tables = import_module(f"{__package__}.tables")
     modules = (f"{tables.__name__}.{m.name}" for m in pkgutil.iter_modules(tables.__path__))
     return tuple(import_module(name).GOLD_TABLE for name in sorted(modules))
