@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
+from registry_lakehouse.logs import logging_to
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -83,11 +85,6 @@ def progress(title: str) -> Iterator[ProgressBar]:
         # FORCE_COLOR makes Rich take a log for a terminal.
         disable=not (sys.stderr.isatty() and console.is_interactive),
     )
-    bar, logger = ProgressBar(display, title), logging.getLogger("registry_lakehouse")
-    logger.setLevel(logging.INFO)
-    logger.addHandler(bar)
-    try:
-        with display:
-            yield bar
-    finally:
-        logger.removeHandler(bar)
+    bar = ProgressBar(display, title)
+    with logging_to(bar), display:
+        yield bar

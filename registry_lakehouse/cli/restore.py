@@ -76,7 +76,7 @@ def _derive(settings: Settings, partition: Partition) -> None:
     with progress("restore") as bar, open_runner(settings) as runner:
         for done, task in enumerate(tasks):
             bar.start(str(task), done, len(tasks))
-            end = runner.run(task)
+            end = runner.run(task, plan)
             if end.failure:
                 raise LakehouseError(
                     f"History is restored, but {task} failed in run {end.run_id[:8]}. "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from registry_lakehouse.cli.console import tell
 from registry_lakehouse.cli.output import Format, print_rows
 from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.logs import logging_to
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -27,15 +28,8 @@ class FileFormat(StrEnum):
     xlsx = "xlsx"
 
 
-@contextmanager
-def query_notes() -> Iterator[None]:
-    logger, handler = logging.getLogger("registry_lakehouse.query"), logging.StreamHandler()
-    logger.setLevel(logging.INFO)
-    logger.addHandler(handler)
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)
+def query_notes() -> AbstractContextManager[None]:
+    return logging_to(logging.StreamHandler(), "registry_lakehouse.query")
 
 
 @contextmanager

@@ -95,7 +95,7 @@ def _run_tasks(
                 return len(runs), problems or [f"{d.task} {d.reason}." for d in decisions]
             task = _replay(plan, countries[0]) if is_replay else coming[0]
             bar.start(str(task), len(runs), len(runs) + is_replay + len(coming))
-            end = runner.run(task, rebuild=is_replay)
+            end = runner.run(task, plan, rebuild=is_replay)
             plan = read_plan(settings)
             outcome: Outcome = "failed" if end.failure else "succeeded"
             keys = task.key, retry_key(task, plan)

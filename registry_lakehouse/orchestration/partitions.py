@@ -4,7 +4,6 @@ import datetime as dt
 
 import dagster as dg
 
-from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.planning.steps import Partition
 
@@ -75,9 +74,3 @@ def _keys(plan: Plan) -> dict[str, list[str]]:
     for source, snapshots in plan.landed.items():
         keys[months_of(source).name] = {month_key(snapshot.month) for snapshot in snapshots}
     return {str(name): sorted(found) for name, found in keys.items()}
-
-
-def entry_of(plan: Plan, stage: str, partition: Partition) -> Entry | None:
-    """The stage's standing result for the partition."""
-    done = plan.ledger.done(stage, partition.country)
-    return next((entry for entry in reversed(done) if entry.month == partition.month), None)

@@ -9,6 +9,7 @@ import dagster as dg
 
 from registry_lakehouse.lake.engines import open_lake
 from registry_lakehouse.lake.writer_lock import writer_lock
+from registry_lakehouse.logs import logging_to
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.orchestration.supervision import supervised
 from registry_lakehouse.settings import Settings
@@ -22,7 +23,7 @@ class Lakehouse(dg.ConfigurableResource):  # type: ignore[type-arg]
 
     @contextmanager
     def writing(self, context: dg.AssetExecutionContext) -> Iterator[WriteSession]:
-        with supervised(context, self.settings), _logging_to(context):
+        with supervised(context, self.settings), logging_to(_RunLog(context)):
             start_engine(self.settings)
             with writing(self.settings, context.run.run_id) as session:
                 yield session
@@ -44,21 +45,11 @@ def start_engine(settings: Settings) -> None:
 
 
 class _RunLog(logging.Handler):
+    """Stages know nothing of Dagster, so their progress reaches the run's log this way."""
+
     def __init__(self, context: dg.AssetExecutionContext) -> None:
         super().__init__()
         self._context = context
 
     def emit(self, record: logging.LogRecord) -> None:
         self._context.log.log(record.levelno, record.getMessage())
-
-
-@contextmanager
-def _logging_to(context: dg.AssetExecutionContext) -> Iterator[None]:
-    """Stages know nothing of Dagster, so their progress reaches the run's log this way."""
-    logger, handler = logging.getLogger("registry_lakehouse"), _RunLog(context)
-    logger.setLevel(logging.INFO)
-    logger.addHandler(handler)
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)

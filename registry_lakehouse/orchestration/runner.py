@@ -9,7 +9,6 @@ import dagster as dg
 from sqlalchemy.exc import OperationalError
 
 from registry_lakehouse.errors import LakehouseError, gist
-from registry_lakehouse.lake_state import read_plan
 from registry_lakehouse.orchestration.assets.cost import cost_report
 from registry_lakehouse.orchestration.code_location import build_definitions
 from registry_lakehouse.orchestration.home import dagster_home
@@ -17,7 +16,7 @@ from registry_lakehouse.orchestration.jobs import job_name
 from registry_lakehouse.orchestration.partitions import add_partitions, partition_key
 from registry_lakehouse.orchestration.resources import start_engine
 from registry_lakehouse.orchestration.supervision import this_process
-from registry_lakehouse.planning.plan import Task
+from registry_lakehouse.planning.plan import Plan, Task
 from registry_lakehouse.settings import Settings
 
 # The run's log is kept in full; the terminal gets the command's own short account.
@@ -35,10 +34,9 @@ class RunEnd:
 class Runner:
     definitions: dg.Definitions
     instance: dg.DagsterInstance
-    settings: Settings
 
-    def run(self, task: Task, *, rebuild: bool = False) -> RunEnd:
-        add_partitions(self.instance, read_plan(self.settings))
+    def run(self, task: Task, plan: Plan, *, rebuild: bool = False) -> RunEnd:
+        add_partitions(self.instance, plan)
         config: dict[str, Any] = dict(_QUIET)
         if rebuild:
             config["ops"] = {"silver": {"config": {"rebuild": True}}}
@@ -101,7 +99,7 @@ def open_runner(settings: Settings) -> Iterator[Runner]:
     }
     try:
         with dg.DagsterInstance.local_temp(str(home), overrides=overrides) as instance:
-            yield Runner(build_definitions(settings), instance, settings)
+            yield Runner(build_definitions(settings), instance)
     except OperationalError as error:
         raise LakehouseError(
             f"Dagster cannot keep its run history in {home}: {error.orig}. Check the free space "

@@ -13,9 +13,9 @@ log = logging.getLogger(__name__)
 def links(session: WriteSession, partition: Partition) -> Entry | None:
     """None for a partition that has no links: an older month, or a country that is alone."""
     plan, country = session.plan, partition.country
-    loads = plan.newest_loads()
-    if country not in plan.linked_countries(loads) or loads[country].month != partition.month:
+    if not plan.has_links(partition):
         return None
+    loads = plan.newest_loads()
 
     def link() -> Facts:
         log.info("linking branches")

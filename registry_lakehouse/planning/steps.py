@@ -124,9 +124,12 @@ class Steps:
         """The loads that history is made of, oldest first."""
         return self.ledger.done("silver", country)
 
+    def last_done_in(self, stage: str, partition: Partition) -> Entry | None:
+        done = self.ledger.done(stage, partition.country)
+        return next((entry for entry in reversed(done) if entry.month == partition.month), None)
+
     def last_accepted_in(self, partition: Partition) -> Entry | None:
-        of_month = [e for e in self.accepted(partition.country) if e.month == partition.month]
-        return of_month[-1] if of_month else None
+        return self.last_done_in("silver", partition)
 
     def has_newer_load(self, snapshot: Snapshot) -> bool:
         """Whether history holds a snapshot of a later date."""
@@ -208,6 +211,11 @@ class Steps:
         """Of the `loaded` countries, those that have branches to link to another."""
         with_branches = [c for c in loaded if self.contracts.register(c).links.has_branches]
         return with_branches if len(loaded) > 1 else []
+
+    def has_links(self, partition: Partition) -> bool:
+        """Only the newest month of a country that has branches to link."""
+        loads, country = self.newest_loads(), partition.country
+        return country in self.linked_countries(loads) and loads[country].month == partition.month
 
     def links_step(self, country: str) -> Step:
         """Depends on the country's own load and on which others are loaded, not on their months."""

@@ -12,7 +12,6 @@ from registry_lakehouse.operations.status import missing_gazetteer
 from registry_lakehouse.orchestration import specs
 from registry_lakehouse.orchestration.assets import bronze
 from registry_lakehouse.orchestration.assets.silver import COMPANY, WORKPLACE_KEY
-from registry_lakehouse.orchestration.partitions import entry_of
 from registry_lakehouse.orchestration.resources import Lakehouse
 from registry_lakehouse.pipeline import derive
 from registry_lakehouse.pipeline.gazetteer import gazetteer as build_gazetteer
@@ -92,7 +91,7 @@ def geocode(context: dg.AssetExecutionContext, lakehouse: Lakehouse) -> Iterator
         plan = session.plan
 
         def recheck(partition: Partition) -> Iterator[specs.Event]:
-            if entry := entry_of(plan, "geocode", partition):
+            if entry := plan.last_done_in("geocode", partition):
                 yield from events(plan, entry)
 
         yield from specs.step_events(

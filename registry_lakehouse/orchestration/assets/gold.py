@@ -13,7 +13,6 @@ from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.orchestration import specs
 from registry_lakehouse.orchestration.assets.geocode import LOCATION_KEY
 from registry_lakehouse.orchestration.assets.silver import COMPANY
-from registry_lakehouse.orchestration.partitions import entry_of
 from registry_lakehouse.orchestration.resources import Lakehouse
 from registry_lakehouse.pipeline import derive
 from registry_lakehouse.planning.steps import Partition
@@ -70,7 +69,7 @@ def events(entry: Entry, keys: Collection[dg.AssetKey] = TABLES) -> Iterator[spe
 def _check_stored(session: WriteSession, partition: Partition) -> Iterator[specs.Event]:
     """Count the rows that the tables hold now."""
     plan, country = session.plan, partition.country
-    built, load = entry_of(plan, "gold", partition), plan.last_accepted_in(partition)
+    built, load = plan.last_done_in("gold", partition), plan.last_accepted_in(partition)
     if not (built and load and load.snapshot_date):
         return
     is_newest = built == plan.ledger.done("gold", country)[-1]

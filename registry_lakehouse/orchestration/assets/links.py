@@ -29,7 +29,7 @@ def links(context: dg.AssetExecutionContext, lakehouse: Lakehouse) -> Iterator[s
         plan = session.plan
 
         def recheck(partition: Partition) -> Iterator[specs.Event]:
-            if not has_links(plan, partition):
+            if not plan.has_links(partition):
                 yield from events(None)
             elif entry := standing(plan, partition):
                 yield from events(entry)
@@ -37,11 +37,6 @@ def links(context: dg.AssetExecutionContext, lakehouse: Lakehouse) -> Iterator[s
         yield from specs.step_events(
             context, plan, lambda partition: events(link.links(session, partition)), recheck
         )
-
-
-def has_links(plan: Plan, partition: Partition) -> bool:
-    loads, country = plan.newest_loads(), partition.country
-    return country in plan.linked_countries(loads) and loads[country].month == partition.month
 
 
 def standing(plan: Plan, partition: Partition) -> Entry | None:

@@ -13,7 +13,7 @@ from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.orchestration import specs
 from registry_lakehouse.orchestration.assets import bronze, geocode, gold, links, silver
 from registry_lakehouse.orchestration.assets.landing import landing_key
-from registry_lakehouse.orchestration.partitions import entry_of, loaded_partitions, partition_key
+from registry_lakehouse.orchestration.partitions import loaded_partitions, partition_key
 from registry_lakehouse.planning.plan import Plan
 from registry_lakehouse.planning.steps import RESTORE, SITE, WITHDRAWAL, Partition
 
@@ -53,10 +53,10 @@ def results(plan: Plan) -> Iterator[Result]:
     for partition in loaded_partitions(plan):
         key = partition_key(partition)
         for stage, tables, events_of in stages:
-            if entry := entry_of(plan, stage, partition):
+            if entry := plan.last_done_in(stage, partition):
                 keys = [specs.asset_key(table) for table in tables]
                 yield Result(keys, key, entry.fingerprint, partial(events_of, entry))
-        if not links.has_links(plan, partition):
+        if not plan.has_links(partition):
             yield Result([links.KEY], key, None, partial(links.events, None))
         elif entry := links.standing(plan, partition):
             yield Result([links.KEY], key, entry.fingerprint, partial(links.events, entry))

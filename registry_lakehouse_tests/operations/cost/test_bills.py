@@ -161,7 +161,7 @@ def test_the_command_appends_to_a_table_that_was_stored_without_dagster(
     monkeypatch.setenv("REGISTRY_LAKEHOUSE_DATABRICKS_BILLING", billing.publish())
 
     with dg.DagsterInstance.ephemeral() as instance:
-        runner = Runner(dg.Definitions(resources=resources(settings)), instance, settings)
+        runner = Runner(dg.Definitions(resources=resources(settings)), instance)
         assert runner.report_costs() == 1
         log = instance.all_logs(instance.get_runs()[0].run_id)
 
