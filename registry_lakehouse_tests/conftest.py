@@ -9,6 +9,11 @@ import pytest
 # As in the command line: Dagster and PySpark bring millions of objects that are never garbage.
 gc.set_threshold(100_000, 50, 100)
 
+# For `.ci/run`, which says why.
+if "TEST_ONE_CORE_A_WORKER" in os.environ and (worker := os.environ.get("PYTEST_XDIST_WORKER")):
+    cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, [cores[int(worker.removeprefix("gw")) % len(cores)]])
+
 # Set before any library reads them: tests reach no other host and no real account.
 for name in [name for name in os.environ if name.startswith(("REGISTRY_LAKEHOUSE_", "AWS_"))]:
     del os.environ[name]
