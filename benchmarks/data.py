@@ -17,6 +17,9 @@ SOURCES = (
     *("geonames_cities", "geonames_postal"),
 )
 
+# Fixed, since synthetic France recodes every active site in the month after it.
+_GENERATE = (*PRODUCT, "generate", "--last-month=2026-12")
+
 # Each source's folder of one month.
 Month = dict[str, Path]
 
@@ -27,14 +30,14 @@ def monthly_releases(work: Path, scale: float, months: int) -> list[Month]:
     enough = [path for path in kept.glob("*-months") if int(path.name.split("-")[0]) >= months]
     folder = min(enough, default=kept / f"{months}-months")
     options = [f"--scale={scale}", f"--months={months}", *(f"--source={s}" for s in SOURCES)]
-    _make_once(folder, [*PRODUCT, "generate", *options])
+    _make_once(folder, [*_GENERATE, *options])
     return _by_month(folder)[:months]
 
 
 def every_source(work: Path, scale: float) -> Month:
     """One month of all ten registers, with their side files and GLEIF."""
     folder = work / "data" / f"scale-{scale:g}" / "every-source"
-    _make_once(folder, [*PRODUCT, "generate", f"--scale={scale}", "--months=1"])
+    _make_once(folder, [*_GENERATE, f"--scale={scale}", "--months=1"])
     return {source: release for month in _by_month(folder) for source, release in month.items()}
 
 

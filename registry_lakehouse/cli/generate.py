@@ -1,5 +1,6 @@
 """The `generate` command."""
 
+import datetime as dt
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,10 @@ from registry_lakehouse.cli.demo import DEMO_MONTHS, DEMO_SCALE, DEMO_SEED
 def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False)],
     scale: Annotated[float, typer.Option(help="1 is production size.")] = DEMO_SCALE,
-    months: Annotated[int, typer.Option(min=1, help="How many, up to this one.")] = DEMO_MONTHS,
+    months: Annotated[int, typer.Option(min=1, help="How many, up to the last.")] = DEMO_MONTHS,
+    last_month: Annotated[
+        dt.datetime | None, typer.Option(formats=["%Y-%m"], help="By default this one.")
+    ] = None,
     seed: Annotated[
         int, typer.Option(min=0, help="The same seed gives the same files.")
     ] = DEMO_SEED,
@@ -33,6 +37,7 @@ def command(
             scale=scale,
             months=months,
             seed=seed,
+            last_month=last_month.date() if last_month else None,
             sources=source or (),
             on_file=lambda path: bar.show_step(str(path)),
         )

@@ -83,8 +83,9 @@ def test_land_shows_a_bar_at_a_terminal_and_one_line_elsewhere(tmp_path):
 
 
 def test_generated_files_land_as_synthetic(ask, tmp_path):
-    ask("generate", str(tmp_path / "files"), "--scale", "0.00001", "--months", "1", "--seed", "3")
-    (path,) = (tmp_path / "files" / EE).glob("*/*")
+    options = ("--scale=0.00001", "--months=1", "--seed=3", "--last-month=2026-05")
+    ask("generate", str(tmp_path / "files"), *options)
+    (path,) = (tmp_path / "files" / EE).glob("2026-05-*/*")
     assert "(synthetic)" in ask("land", EE, str(path), "--date", path.parent.name)
 
     real = str(write_file(tmp_path / "gb.csv", "gb_companies", [british(1)]))
