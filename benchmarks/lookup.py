@@ -53,11 +53,17 @@ def requests(trial: Trial, companies: Sequence[str], names: Sequence[str]) -> It
             return seconds
 
         def sample(name: str, seconds: list[float]) -> Sample:
-            memory = psutil.Process(server.pid).memory_info().rss
+            used = psutil.Process(server.pid).memory_info()
+            # Without the pages of mapped files, which are the system's cache.
+            memory = used.rss - getattr(used, "shared", 0)
             usage = Usage(quantiles(seconds, n=20)[-1], memory, 0, 0, "")
             return trial.sample(f"lookup {name}", [usage], rows={"requests": len(seconds)})
 
         try:
+            started = time.perf_counter()
+            while client.get("/api/lake").json()["is_indexing"]:
+                time.sleep(1)
+            yield sample("index", [time.perf_counter() - started] * 2)
             for name, own in paths.items():
                 yield sample(name, list(map(timed, own))[_WARMING:])
             with ThreadPoolExecutor(_CLIENTS) as pool:

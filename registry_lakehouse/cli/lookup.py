@@ -1,7 +1,7 @@
 """The `lookup` command."""
 
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Annotated
 
 import typer
@@ -16,6 +16,9 @@ def command(
         str, typer.Option(help="The address to listen on. Any but loopback needs a token.")
     ] = "127.0.0.1",
     browser: Annotated[bool, typer.Option(help="On a terminal, open a browser too.")] = True,
+    index: Annotated[
+        bool, typer.Option(help="Keep an index of the companies, in memory and in temporary files.")
+    ] = True,
 ) -> None:
     """Look companies up in a browser, and over an HTTP API."""
     from registry_lakehouse.lake.engines import open_lake
@@ -24,15 +27,18 @@ def command(
     from registry_lakehouse.server import limits
     from registry_lakehouse.server.access import token_for
     from registry_lakehouse.server.app import lookup_app
+    from registry_lakehouse.server.indexer import Indexer
 
     settings = load_settings()
-    app = lookup_app(settings, token_for(settings, host))
+    indexer = Indexer(settings) if index else None
+    app = lookup_app(settings, token_for(settings, host), indexer)
     check_format(settings.root_path)
     # The engine starts here, where it can give Ctrl-C back.
     with (
         listen(host, port) as listener,
         suppress(KeyboardInterrupt),
         open_lake(settings).looking_up(),
+        indexer.kept_fresh() if indexer else nullcontext(),
     ):
         address = address_of(listener, host)
         print(address, flush=True)

@@ -96,7 +96,7 @@ def filtered(reader: Reader, rows: DataFrame, snapshot: dt.date, filters: Filter
         company = find_company(reader, country, written, snapshot).best
         if reason := why_no_address(company):
             raise LakehouseError(f"No company can be found by the address of {written!r}. {reason}")
-        units = at_same_address(reader, reader.listed(country, snapshot), company)
+        units = at_same_address(reader, company, snapshot)
         ids = [TypedId("business_id", unit["business_id"]) for unit in units]
         rows = versions_with_ids(rows, ids).drop("asked") if ids else rows.limit(0)
     rows = rows.where(reduce(operator.and_, _conditions(filters), F.lit(True)))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from registry_lakehouse.countries import TypedId
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.names.scoring import names_agree
-from registry_lakehouse.query.id_lookup import ASKED, versions_with_ids
+from registry_lakehouse.query.id_lookup import ASKED, fetch_versions
 from registry_lakehouse.query.list_headers import header_key, is_header_of
 from registry_lakehouse.query.matching import LONGEST_NAME
 from registry_lakehouse.query.reader import Reader
@@ -113,9 +113,11 @@ def _names_in_register(reader: Reader, cells: set[_CountryCell]) -> dict[_Countr
                 if typed := reader.parse_id(cell, country):
                     ids[cell] = typed
         if ids:
-            versions = versions_with_ids(reader.versions(country), ids.values())
+            versions = fetch_versions(
+                reader, country, ids.values(), schema_of(ASKED, "company_name")
+            )
             found: dict[str, list[str]] = defaultdict(list)
-            for row in reader.fetch(versions, schema_of(ASKED, "company_name")).to_pylist():
+            for row in versions.to_pylist():
                 found[row["asked"]] += filter(None, [row["company_name"]])
             known |= {(country, c): found[t.value] for c, t in ids.items() if t.value in found}
     return known

@@ -31,13 +31,30 @@ RANKED_BY = (
 _LONGEST_LIST = 20
 
 
+def fetch_versions(
+    reader: Reader, country: str, ids: Collection[TypedId], schema: pa.Schema
+) -> pa.Table:
+    """`versions_with_ids` of a country's history. The schema starts with `ASKED`."""
+    found = []
+    for column, values in _by_column(ids).items():
+        rows = reader.index.with_ids([country], column, values, [column, *schema.names[1:]])
+        if rows is None:
+            return reader.fetch(versions_with_ids(reader.versions(country), ids), schema)
+        found.append(pa.table(rows.columns, schema=schema))
+    return pa.concat_tables(found)
+
+
 def versions_with_ids(versions: DataFrame, ids: Iterable[TypedId]) -> DataFrame:
     """The versions that have one of the ids, which is added as `asked`. `ids` is not empty."""
+    found = (with_values(versions, column, values) for column, values in _by_column(ids).items())
+    return reduce(DataFrame.unionByName, found)
+
+
+def _by_column(ids: Iterable[TypedId]) -> dict[str, set[str]]:
     by_column: dict[str, set[str]] = defaultdict(set)
     for typed in ids:
         by_column[typed.column].add(typed.value)
-    found = (with_values(versions, column, values) for column, values in by_column.items())
-    return reduce(DataFrame.unionByName, found)
+    return by_column
 
 
 def with_values(versions: DataFrame, column: str, values: Collection[str]) -> DataFrame:

@@ -7,7 +7,10 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import functions as F
 
+from registry_lakehouse.countries import TypedId
+from registry_lakehouse.query.id_lookup import ASKED, fetch_versions
 from registry_lakehouse.query.reader import Reader
+from registry_lakehouse.query.schemas import schema_of
 
 _END = ("country_code", "legal_entity_id", "business_id")
 _FETCHED = pa.schema(
@@ -20,7 +23,7 @@ _FETCHED = pa.schema(
         ("home_snapshot_date", pa.date32()),
     ]
 )
-_NAMED = pa.schema((name, pa.string()) for name in ("country_code", "business_id", "company_name"))
+_NAMED = schema_of(ASKED, "company_name", "is_current")
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ def links_of(reader: Reader, country: str, entity: str | None) -> tuple[Link, ..
     rows = reader.fetch(stored.where(is_branch | is_home), _FETCHED).to_pylist()
     others = [_other_end(row, country) for row in rows]
     units = [(other["country_code"], other.pop("business_id")) for other in others]
-    names = _names(reader, units) if units else {}
+    names = _names(reader, units)
     links = (
         Link(**other, company_name=names.get(unit))
         for other, unit in zip(others, units, strict=True)
@@ -66,7 +69,9 @@ def _other_end(row: dict[str, Any], country: str) -> dict[str, Any]:
 
 
 def _names(reader: Reader, units: list[tuple[str, str]]) -> dict[tuple[str, str], str | None]:
-    countries, ids = map(set, zip(*units, strict=True))
-    is_asked = F.col("is_current") & F.col("business_id").isin(sorted(ids))
-    found = reader.fetch(reader.versions(*countries).where(is_asked), _NAMED).to_pylist()
-    return {(row["country_code"], row["business_id"]): row["company_name"] for row in found}
+    names: dict[tuple[str, str], str | None] = {}
+    for country in {country for country, _ in units}:
+        ids = [TypedId("business_id", unit) for its, unit in units if its == country]
+        versions = fetch_versions(reader, country, ids, _NAMED).to_pylist()
+        names |= {(country, v["asked"]): v["company_name"] for v in versions if v["is_current"]}
+    return names

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from registry_lakehouse.countries import TypedId
-from registry_lakehouse.query.id_lookup import ASKED, RANKED_BY, representatives, versions_with_ids
+from registry_lakehouse.query.id_lookup import ASKED, RANKED_BY, fetch_versions, representatives
 from registry_lakehouse.query.reader import Reader
 from registry_lakehouse.query.schemas import schema_of
 
@@ -42,8 +42,8 @@ def match_notes(
 
 def _with_open_sites(reader: Reader, country: str, snapshot: dt.date, ids: list[str]) -> set[str]:
     owners = [TypedId("legal_entity_id", value) for value in ids]
-    sites = versions_with_ids(reader.versions(country), owners)
-    best = representatives(reader.fetch(sites, schema_of(ASKED, *RANKED_BY)), snapshot)
+    sites = fetch_versions(reader, country, owners, schema_of(ASKED, *RANKED_BY))
+    best = representatives(sites, snapshot)
     return set(best.filter(pc.field("active_sites") > 0)["asked"].to_pylist())
 
 

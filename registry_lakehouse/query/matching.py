@@ -10,7 +10,8 @@ from itertools import product
 from registry_lakehouse.names import keys
 from registry_lakehouse.names.readings import Reading, typed_readings, without_digraphs
 from registry_lakehouse.names.scoring import SHORTEST_WITH_TYPO
-from registry_lakehouse.query.name_lookup import Key, NameIndex
+from registry_lakehouse.query.name_lookup import NameIndex
+from registry_lakehouse.query.postings import Key
 from registry_lakehouse.query.ranking import Candidate, NameQuery, rank
 from registry_lakehouse.query.reader import Reader
 

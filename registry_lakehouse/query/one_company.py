@@ -11,9 +11,9 @@ from registry_lakehouse.countries import TypedId
 from registry_lakehouse.errors import NotFoundError
 from registry_lakehouse.query.id_lookup import (
     ASKED,
+    fetch_versions,
     owners_of_workplaces,
     representatives,
-    versions_with_ids,
     with_first_registration,
 )
 from registry_lakehouse.query.match_notes import match_notes
@@ -82,4 +82,4 @@ def find_company(reader: Reader, country: str, written: str, snapshot: dt.date) 
 
 
 def _versions(reader: Reader, country: str, typed: TypedId) -> pa.Table:
-    return reader.fetch(versions_with_ids(reader.versions(country), [typed]), _FETCHED)
+    return fetch_versions(reader, country, [typed], _FETCHED)

@@ -31,6 +31,7 @@ from registry_lakehouse.lake.ops import read_rows
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import stream_result
 from registry_lakehouse.links.tables import COMPANY_LINK
+from registry_lakehouse.query.lookup_index import LookupIndex
 from registry_lakehouse.query.schemas import CREDIT, schema_of
 from registry_lakehouse.settings import ENV_PREFIX, Settings
 from registry_lakehouse.silver.id_parsing import id_parser, is_uncovered, parse_id, prefix_pattern
@@ -52,12 +53,14 @@ def is_listed_on(snapshot: dt.date) -> Column:
 class Reader:
     """It reads the ledger only once, so make a new one after the lake has changed."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, index: Callable[[], LookupIndex] = LookupIndex) -> None:
         check_format(settings.root_path)
         check_readable(settings)
         self.settings = settings
         self.contracts = load_contracts(settings.contracts)
         self.ledger = Ledger(settings.root_path)
+        # After the ledger, so that it has the files of every step that the ledger shows.
+        self.index = index()
         # For each loaded country, the days on which the lake saw its register.
         self.dates = {
             country: dates_described(loads)

@@ -1,20 +1,26 @@
 """Find the companies at one company's address, however each of them spells it."""
 
 import datetime as dt
+import operator
 import re
+from functools import reduce
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.gold.addresses import has_address, with_street
-from registry_lakehouse.query.reader import Reader
+from registry_lakehouse.query.reader import Reader, is_listed_on
 from registry_lakehouse.query.schemas import schema_of
 
 _UNITS = schema_of(
     "business_id", "legal_entity_id", "status", "address_line", ("street_key", pa.string())
+)
+_READ = (
+    *_UNITS.names[:-1],
+    *("municipality_code", "postal_code", "city", "is_foreign_address", "is_natural_person"),
+    *("valid_from", "valid_to", "is_current"),
 )
 
 
@@ -29,15 +35,21 @@ def why_no_address(company: dict[str, Any]) -> str | None:
 
 
 def at_same_address(
-    reader: Reader, listed: DataFrame, company: dict[str, Any]
+    reader: Reader, company: dict[str, Any], snapshot: dt.date
 ) -> list[dict[str, Any]]:
-    """The units among `listed` in the same building. The company must have an address."""
-    contract = reader.contracts.register(company["country_code"])
-    line = company["address_line"]
-    near = listed.where(has_address() & _is_in_area(company, contract))
+    """The snapshot's units in the same building. The company must have an address."""
+    country, line = company["country_code"], company["address_line"]
+    contract = reader.contracts.register(country)
+    areas = {name: company[name] for name in _area_columns(company, contract) if company[name]}
+    around = reader.index.around(country, areas, line, _READ)
+    versions = (
+        reader.versions(country) if around is None else reader.lake.spark.createDataFrame(around)
+    )
+    in_areas = (F.upper(name) == F.upper(F.lit(area)) for name, area in areas.items())
+    near = versions.where(is_listed_on(snapshot) & has_address() & reduce(operator.or_, in_areas))
     # Reading a line is slow, and one without any of its numbers is of another building.
-    if numbers := re.findall("[0-9]+", line):
-        near = near.where(F.col("address_line").rlike("|".join(numbers)))
+    if numbers := "|".join(re.findall("0*([0-9]+)", line)):
+        near = near.where(F.col("address_line").rlike(f"(^|[^0-9])0*({numbers})([^0-9]|$)"))
     # The company itself may have left the register.
     own = reader.lake.spark.createDataFrame(pa.table({"address_line": [line]}))
     lines = near.select(_UNITS.names[:-1]).unionByName(own, allowMissingColumns=True)
@@ -55,24 +67,20 @@ def at_same_address(
     ]
 
 
-def _is_in_area(company: dict[str, Any], contract: Contract) -> Column:
+def _area_columns(company: dict[str, Any], contract: Contract) -> tuple[str, ...]:
     """As `gold.address_hotspots` has it, by the register's own town in place of the gazetteer's."""
-    municipality, postcode, town = (
-        F.upper(name) == F.upper(F.lit(company[name]).try_cast("string"))
-        for name in ("municipality_code", "postal_code", "city")
-    )
     if company["municipality_code"]:
-        return municipality
-    if not company["postal_code"]:
-        return town
-    return postcode | town if contract.geocoding.town_beats_district else postcode
+        return ("municipality_code",)
+    if company["postal_code"] and not contract.geocoding.town_beats_district:
+        return ("postal_code",)
+    return "postal_code", "city"
 
 
 def others_at_address(reader: Reader, best: dict[str, Any], snapshot: dt.date) -> int | None:
     """How many other companies that are not closed are there. None without a street."""
     if why_no_address(best):
         return None
-    units = at_same_address(reader, reader.listed(best["country_code"], snapshot), best)
+    units = at_same_address(reader, best, snapshot)
     owners = {
         unit["legal_entity_id"] or unit["business_id"]
         for unit in units

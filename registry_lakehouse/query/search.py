@@ -15,9 +15,9 @@ from registry_lakehouse.query.freshness import why_outdated
 from registry_lakehouse.query.id_lookup import (
     ASKED,
     RANKED_BY,
+    fetch_versions,
     owners_of_workplaces,
     representatives,
-    versions_with_ids,
 )
 from registry_lakehouse.query.match_notes import CLOSURE_UNKNOWN
 from registry_lakehouse.query.matching import FOR_A_SEARCH, LONGEST_NAME, match_names
@@ -133,7 +133,7 @@ def _owners(reader: Reader, country: str, workplace: TypedId) -> list[Row]:
 def _representatives(reader: Reader, country: str, ids: list[TypedId]) -> list[Row]:
     if not ids:
         return []
-    versions = reader.fetch(versions_with_ids(reader.versions(country), ids), _DETAILS)
+    versions = fetch_versions(reader, country, ids, _DETAILS)
     return list(representatives(versions, reader.dates[country][-1]).to_pylist())
 
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import functions as F
 
+from registry_lakehouse.countries import TypedId
 from registry_lakehouse.errors import NotFoundError
 from registry_lakehouse.gold.events import events_between, peers_of
 from registry_lakehouse.lake.concurrency import run_concurrently
@@ -18,6 +19,7 @@ from registry_lakehouse.lei.ids import parse_lei
 from registry_lakehouse.query.coverage import Coverage
 from registry_lakehouse.query.flags import SPELLING, Flag, of_first, register_signals, spelled
 from registry_lakehouse.query.freshness import why_outdated
+from registry_lakehouse.query.id_lookup import ASKED, fetch_versions
 from registry_lakehouse.query.links import Link, links_of
 from registry_lakehouse.query.one_company import Found, find_company
 from registry_lakehouse.query.ownership import (
@@ -116,6 +118,7 @@ class Timeline:
 
 _FACTS = [field.name for field in fields(Company)]
 _WORKPLACE = schema_of(*(field.name for field in fields(Workplace)))
+_SITE = schema_of(ASKED, *_WORKPLACE.names, "valid_from", "valid_to")
 _PLACE = ("town_name", "region", "latitude", "longitude", "geo_precision")
 _STATUS_MEANINGS = {
     "active": "It is on the register, which does not show that it trades.",
@@ -263,12 +266,12 @@ def _sites(reader: Reader, found: Found, snapshot: dt.date) -> tuple[Workplace, 
     best = found.best
     if best["grain"] != "site" or not best["legal_entity_id"]:
         return None
-    if best["is_for_company"]:
-        is_open = pc.field("valid_to").is_null() | (pc.field("valid_to") > snapshot)
-        return _as_workplaces(found.of_id.filter((pc.field("valid_from") <= snapshot) & is_open))
-    listed = reader.listed(best["country_code"], snapshot)
-    own = listed.where(F.col("legal_entity_id") == best["legal_entity_id"])
-    return _as_workplaces(reader.fetch(own, _WORKPLACE))
+    sites = found.of_id
+    if not best["is_for_company"]:
+        owner = TypedId("legal_entity_id", best["legal_entity_id"])
+        sites = fetch_versions(reader, best["country_code"], [owner], _SITE)
+    is_open = pc.field("valid_to").is_null() | (pc.field("valid_to") > snapshot)
+    return _as_workplaces(sites.filter((pc.field("valid_from") <= snapshot) & is_open))
 
 
 def _as_workplaces(rows: pa.Table) -> tuple[Workplace, ...]:

@@ -17,6 +17,7 @@ from registry_lakehouse.errors import LakehouseError, NotFoundError, Unavailable
 from registry_lakehouse.lake.locks import LockError
 from registry_lakehouse.server import companies, limits, lists, pages, reconcile
 from registry_lakehouse.server.access import AccessControl, is_reconciliation
+from registry_lakehouse.server.indexer import Indexer
 from registry_lakehouse.server.live_lake import LiveLake
 from registry_lakehouse.settings import Settings
 
@@ -35,7 +36,7 @@ class Refusal(BaseModel):
     error: str
 
 
-def lookup_app(settings: Settings, token: str | None) -> ASGIApp:
+def lookup_app(settings: Settings, token: str | None, indexer: Indexer | None = None) -> ASGIApp:
     app = FastAPI(
         title="Registry Lakehouse",
         description="With a token, send it as `Authorization: Bearer TOKEN`.",
@@ -47,7 +48,7 @@ def lookup_app(settings: Settings, token: str | None) -> ASGIApp:
         # What people look up must not follow an OpenTelemetry setting that was meant for others.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.lake = LiveLake(settings)
+    app.state.lake = LiveLake(settings, indexer)
     for routes in (companies, lists, reconcile, pages):
         app.include_router(routes.router)
     for kind in (LakehouseError, HTTPException, RequestValidationError, ValidationError, Exception):

@@ -114,7 +114,12 @@ def lake_contents(lake: TheLake) -> Response:
             }
             for code, days in reader.dates.items()
         ]
-        return {"countries": countries, "is_synthetic": SYNTHETIC_LABEL in credit[CREDIT], **credit}
+        return {
+            "countries": countries,
+            "is_synthetic": SYNTHETIC_LABEL in credit[CREDIT],
+            "is_indexing": reader.index.is_being_made,
+            **credit,
+        }
 
     try:
         contents = lake.ask(describe)

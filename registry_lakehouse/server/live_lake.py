@@ -12,7 +12,9 @@ from registry_lakehouse.api import Registry
 from registry_lakehouse.errors import UnavailableError, describe
 from registry_lakehouse.lake.delta import table_path
 from registry_lakehouse.lake.ledger import LEDGER
+from registry_lakehouse.query.lookup_index import LookupIndex
 from registry_lakehouse.query.reader import Reader
+from registry_lakehouse.server.indexer import Indexer
 from registry_lakehouse.settings import Settings
 from registry_lakehouse.silver.tables import company_table
 
@@ -28,16 +30,16 @@ _State = tuple[str, str]
 class FixedRegistry(Registry):
     """The Python API over one reading of the ledger."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings, self.reader = settings, Reader(settings)
+    def __init__(self, settings: Settings, index: Callable[[], LookupIndex]) -> None:
+        self._settings, self.reader = settings, Reader(settings, index)
 
     def _reader(self) -> Reader:
         return self.reader
 
 
 class LiveLake:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, indexer: Indexer | None) -> None:
+        self.settings, self._indexer = settings, indexer
         self._kept: tuple[_State, FixedRegistry] | None = None
 
     def ask(self, question: Callable[[FixedRegistry], T]) -> T:
@@ -62,7 +64,8 @@ class LiveLake:
     def _registry(self, state: _State) -> FixedRegistry:
         kept = self._kept
         if kept is None or kept[0] != state:
-            kept = self._kept = (state, FixedRegistry(self.settings))
+            index = self._indexer.now if self._indexer else LookupIndex
+            kept = self._kept = (state, FixedRegistry(self.settings, index))
         return kept[1]
 
     def _state(self) -> _State:

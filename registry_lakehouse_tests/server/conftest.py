@@ -6,11 +6,12 @@ import pytest
 
 from registry_lakehouse.publish.server import address_of, http_server, listen
 from registry_lakehouse.server.app import lookup_app
+from registry_lakehouse.server.indexer import Indexer
 
 
 @contextmanager
-def _client(settings, token=None):
-    server = http_server(lookup_app(settings, token))
+def _client(settings, token=None, indexer=None):
+    server = http_server(lookup_app(settings, token, indexer))
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         address = address_of(listener, "127.0.0.1")
@@ -25,7 +26,9 @@ def _client(settings, token=None):
 
 @pytest.fixture(scope="session")
 def client(suppliers):
-    with _client(suppliers.settings) as client:
+    indexer = Indexer(suppliers.settings)
+    indexer.refresh()
+    with _client(suppliers.settings, indexer=indexer) as client:
         yield client
 
 
@@ -33,4 +36,4 @@ def client(suppliers):
 def serve():
     """Gives a client of a new server."""
     with ExitStack() as stack:
-        yield lambda *arguments: stack.enter_context(_client(*arguments))
+        yield lambda *given, **named: stack.enter_context(_client(*given, **named))

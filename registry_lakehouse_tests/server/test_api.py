@@ -3,9 +3,11 @@ import io
 import json
 import shutil
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from urllib.parse import unquote
+from weakref import WeakSet
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,7 +20,9 @@ from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.operations.restore import restore
 from registry_lakehouse.privacy.erase import erase
 from registry_lakehouse.query import reader
+from registry_lakehouse.query.version_keys import value_hashes
 from registry_lakehouse.server import limits, lists
+from registry_lakehouse.server.indexer import Indexer
 from registry_lakehouse_tests.support.registers import siren, siret
 from registry_lakehouse_tests.support.suppliers import britain, firm
 
@@ -143,7 +147,8 @@ def test_an_abandoned_download_stops_its_query(client, monkeypatch, file_format)
     assert has_ended.wait(60)
 
 
-def test_a_call_that_the_engine_drops_is_made_once_more(client, monkeypatch):
+def test_a_call_that_the_engine_drops_is_made_once_more(serve, suppliers, monkeypatch):
+    client = serve(suppliers.settings)
     stream, dropped = (
         reader.stream_result,
         'RPC that terminated with:\n\tstatus\n\tdetails = "reset"',
@@ -217,7 +222,9 @@ def test_an_empty_lake_says_what_to_run(serve, settings):
 
 def test_a_load_a_restore_and_an_erasure_show_at_once_and_whole(serve, suppliers, workshop):
     shutil.copytree(suppliers.settings.root, workshop.settings.root)
-    client, seen = serve(workshop.settings), set()
+    indexer, seen = Indexer(workshop.settings), set()
+    client = serve(workshop.settings, indexer=indexer)
+    indexer.refresh()
 
     def shown():
         answer = client.get("/api/companies/GB/1").raise_for_status().json()
@@ -231,6 +238,10 @@ def test_a_load_a_restore_and_an_erasure_show_at_once_and_whole(serve, suppliers
         while not loading.done():
             seen.add(shown())
     assert seen <= {before, after}
+    assert client.get("/api/lake").json()["is_indexing"]
+    assert shown() == after
+    indexer.refresh()
+    assert not client.get("/api/lake").json()["is_indexing"]
     assert shown() == after
     assert column(client.get("/api/watch/mine"), "change") == ["renamed"]
 
@@ -240,6 +251,15 @@ def test_a_load_a_restore_and_an_erasure_show_at_once_and_whole(serve, suppliers
 
     assert client.delete("/api/watch/mine").status_code == 204
     assert client.get("/api/watch").json() == []
+    indexer.refresh()
+    erased = value_hashes("business_id", pa.array(["00000001"]))
+    copies = WeakSet(s for _, s in indexer.now().versions.of(["GB"]) if s.blocks_with(erased))
     with writing(workshop.settings) as session:
         erase(session, "GB", ["00000001"])
     assert client.get("/api/companies/GB/1").status_code == 404
+    assert copies
+    with indexer.kept_fresh():
+        deadline = time.monotonic() + 60
+        while copies and time.monotonic() < deadline:
+            time.sleep(0.05)
+    assert not copies
