@@ -35,10 +35,12 @@ class FileStores(Generic[Store]):
         return any(path not in self.stores for own in self.files.values() for path in own)
 
     def of(self, countries: Collection[str]) -> list[tuple[str, Store]] | None:
+        """None unless each of the countries' files has its store."""
+        if not self.files:
+            return None
         found = []
         for country in countries:
-            # A country without files is left to the engine too.
-            for path in self.files.get(country, [""]):
+            for path in self.files.get(country, ()):
                 if (store := self.stores.get(path)) is None:
                     return None
                 found.append((country, store))
@@ -56,30 +58,34 @@ class LookupIndex:
         return self.versions.are_being_made or self.names.are_being_made
 
     def with_ids(
-        self, countries: Collection[str], column: str, ids: Collection[object], names: Sequence[str]
+        self,
+        countries: Collection[str],
+        column: str,
+        ids: Collection[object],
+        columns: Sequence[str],
     ) -> pa.Table | None:
         """The named columns of the versions that have one of the ids."""
         if not self.versions.files or len(ids) > _MOST_BLOCKS:
             return None
         wanted = pa.array(ids, schema_of(column).types[0])
-        read = [*dict.fromkeys([*names, column])]
+        read = [*dict.fromkeys([*columns, column])]
         if (rows := self._blocks(countries, value_hashes(column, wanted), read)) is None:
             return None
-        return rows.filter(pc.is_in(rows[column], wanted)).select(names)
+        return rows.filter(pc.is_in(rows[column], wanted)).select(columns)
 
     def around(
-        self, country: str, areas: Mapping[str, str], line: str, names: Sequence[str]
+        self, country: str, areas: Mapping[str, str], line: str, columns: Sequence[str]
     ) -> pa.Table | None:
         """Among others, the versions in one of the areas whose address has a number of `line`."""
-        return self._blocks([country], address_hashes(areas, line), names)
+        return self._blocks([country], address_hashes(areas, line), columns)
 
     def _blocks(
-        self, countries: Collection[str], hashes: Hashes, names: Sequence[str]
+        self, countries: Collection[str], hashes: Hashes, columns: Sequence[str]
     ) -> pa.Table | None:
         if (stores := self.versions.of(countries)) is None:
             return None
         found = {store: store.blocks_with(hashes) for _, store in stores}
         if sum(map(len, found.values())) > _MOST_BLOCKS:
             return None
-        blocks = (block for store, own in found.items() for block in store.read(own, names))
-        return pa.Table.from_batches(blocks, schema_of(*names)).combine_chunks()
+        blocks = (block for store, own in found.items() for block in store.read(own, columns))
+        return pa.Table.from_batches(blocks, schema_of(*columns)).combine_chunks()

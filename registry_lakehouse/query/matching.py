@@ -131,7 +131,7 @@ def _find_candidates(index: NameIndex, matches: Sequence[_Match], effort: Effort
             and (common := common - set(own))
             and sum(map(index.counts.__getitem__, own)) < effort.candidates
         ):
-            own.append(min(common, key=index.counts.__getitem__))
+            own.append(index.rarest(common))
             index.load(own[-1:], at_most=effort.candidates)
     units = [_best_units(index, m, own, effort) for m, own in zip(matches, chosen, strict=True)]
     index.fetch_companies({unit for own in units for unit in own})

@@ -82,6 +82,10 @@ class NameIndex:
         own.counts = {key: self.counts[key] for key in keys if key in self.counts}
         return own
 
+    def rarest(self, keys: Iterable[Key]) -> Key:
+        """Of equally rare ones, the same in every process."""
+        return min(keys, key=lambda key: (self.counts[key], key))
+
     def uses(self, country: str, word: str) -> int:
         """In how many longer names the word stands, if it has been counted."""
         return self.counts.get((country, key_of(word)), 0)

@@ -35,15 +35,15 @@ _KEYS_A_QUERY = 4_000_000
 _MOST_RANGES = 12
 
 
-def postings_of(reader: Reader, countries: Collection[str]) -> "StoredPostings | CopiedPostings":
+def postings_of(reader: Reader, countries: Collection[str]) -> "EnginePostings | CopiedPostings":
     copies = reader.index.names.of(countries)
     if copies and all(_is_up_to_date(reader, country) for country in countries):
         return CopiedPostings(copies)
-    return StoredPostings(reader, countries)
+    return EnginePostings(reader, countries)
 
 
 @dataclass(frozen=True)
-class StoredPostings:
+class EnginePostings:
     _reader: Reader
     _countries: Collection[str]
 
@@ -105,7 +105,7 @@ class StoredPostings:
 
 @dataclass(frozen=True)
 class CopiedPostings:
-    """It answers as `StoredPostings` does."""
+    """It answers as `EnginePostings` does."""
 
     _files: list[tuple[str, Numbers]]
 

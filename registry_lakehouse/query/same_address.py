@@ -7,6 +7,7 @@ from functools import reduce
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import functions as F
 
 from registry_lakehouse.contracts import Contract
@@ -22,6 +23,8 @@ _READ = (
     *("municipality_code", "postal_code", "city", "is_foreign_address", "is_natural_person"),
     *("valid_from", "valid_to", "is_current"),
 )
+# They travel within the query.
+_MOST_ROWS_SENT = 100_000
 
 
 def why_no_address(company: dict[str, Any]) -> str | None:
@@ -41,15 +44,19 @@ def at_same_address(
     country, line = company["country_code"], company["address_line"]
     contract = reader.contracts.register(country)
     areas = {name: company[name] for name in _area_columns(company, contract) if company[name]}
+    # Reading a line is slow, and one without any of its numbers is of another building.
+    numbers = "|".join(re.findall("0*([0-9]+)", line))
+    pattern = f"(^|[^0-9])0*({numbers})([^0-9]|$)" if numbers else "^"
     around = reader.index.around(country, areas, line, _READ)
-    versions = (
-        reader.versions(country) if around is None else reader.lake.spark.createDataFrame(around)
-    )
+    if around is not None:
+        around = around.filter(pc.match_substring_regex(around["address_line"], pattern))
+    if around is not None and len(around) <= _MOST_ROWS_SENT:
+        versions = reader.lake.spark.createDataFrame(around)
+    else:
+        versions = reader.versions(country)
     in_areas = (F.upper(name) == F.upper(F.lit(area)) for name, area in areas.items())
     near = versions.where(is_listed_on(snapshot) & has_address() & reduce(operator.or_, in_areas))
-    # Reading a line is slow, and one without any of its numbers is of another building.
-    if numbers := "|".join(re.findall("0*([0-9]+)", line)):
-        near = near.where(F.col("address_line").rlike(f"(^|[^0-9])0*({numbers})([^0-9]|$)"))
+    near = near.where(F.col("address_line").rlike(pattern))
     # The company itself may have left the register.
     own = reader.lake.spark.createDataFrame(pa.table({"address_line": [line]}))
     lines = near.select(_UNITS.names[:-1]).unionByName(own, allowMissingColumns=True)

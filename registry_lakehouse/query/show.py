@@ -151,7 +151,7 @@ def show(
     *,
     neighbours: bool = True,
 ) -> Timeline:
-    """Without `neighbours`, `others_at_address` is null. In a large register it takes longest."""
+    """Without `neighbours`, `others_at_address` is null. Unindexed, it takes longest."""
     country, written = _by_lei(reader, written) or (reader.country(typed_country), written)
     snapshot, since = reader.snapshot_date(country, as_of), reader.dates[country][0]
     found = find_company(reader, country, written, snapshot)

@@ -38,7 +38,7 @@ def _units(index: NameIndex, words: Sequence[str]) -> list[int]:
     """Those of the rarest whole word, and some that start as the text does."""
     units: list[int] = []
     if index.count({key_of(word) for word in words}):
-        rarest = min(index.counts, key=index.counts.__getitem__)[1]
+        rarest = index.rarest(index.counts)[1]
         keys = [key for key in index.counts if key[1] == rarest]
         index.load(keys, at_most=_MOST_UNITS)
         units = [unit for key in keys for unit in index.postings[key]]

@@ -12,7 +12,6 @@ from typing import Generic
 import numpy as np
 import pyarrow as pa
 import pyarrow.dataset as ds
-from deltalake.exceptions import DeltaError
 from pyarrow.fs import LocalFileSystem, SubTreeFileSystem
 
 from registry_lakehouse.errors import describe
@@ -33,6 +32,7 @@ _SORTED_ROWS = 2**19
 _SECONDS_BETWEEN_LOOKS = 2
 # A store is up to three times its Parquet file, and must not take the last of the disk.
 _ROOM_NEEDED = 6
+_NOT_INDEXED = "%s is not indexed, so answers are slower: %s"
 
 
 class Indexer:
@@ -80,6 +80,7 @@ class _TableStores(Generic[Store]):
         self._path, self._make = table_path(settings.root_path, table), make
         self._is_possible = settings.is_local and settings.engine == "embedded"
         self._stores: dict[str, Store | None] = {}
+        self._problem = ""
 
     def now(self) -> FileStores[Store]:
         countries: dict[str, list[str]] = {}
@@ -99,10 +100,13 @@ class _TableStores(Generic[Store]):
         try:
             size = (self._path / path).stat().st_size
             if shutil.disk_usage(tempfile.gettempdir()).free < _ROOM_NEEDED * size:
-                raise OSError(f"{tempfile.gettempdir()} has too little room. Set TMPDIR.")
+                raise OSError(
+                    f"{tempfile.gettempdir()} has too little room. Restart with TMPDIR set."
+                )
             self._stores[path] = self._make(files[path])
-        except (OSError, pa.ArrowException) as error:
-            log.warning("%s is not indexed, so answers are slower: %s", path, describe(error))
+        # Whatever goes wrong, the thread must live on, to drop what an erasure removes.
+        except Exception as error:
+            log.warning(_NOT_INDEXED, path, describe(error))
             self._stores[path] = None
         return True
 
@@ -114,9 +118,12 @@ class _TableStores(Generic[Store]):
             folder = SubTreeFileSystem(str(self._path), LocalFileSystem())
             # This refuses a table with deletion vectors.
             files = table.to_pyarrow_dataset(filesystem=folder).get_fragments()
-        except (DeltaError, OSError):
+            return {file.path: file for file in files}
+        except Exception as error:
+            if (problem := describe(error)) != self._problem:
+                log.warning(_NOT_INDEXED, self._path, problem)
+            self._problem = problem
             return {}
-        return {file.path: file for file in files}
 
 
 def _store_names(file: ds.Fragment) -> Numbers:

@@ -71,10 +71,13 @@ class LiveLake:
     def _state(self) -> _State:
         root, last = self.settings.root_path, []
         for table in (LEDGER, company_table([])):
-            log, names = (table_path(root, table) / "_delta_log").path, []
+            log, commit = (table_path(root, table) / "_delta_log").path, ""
             with suppress(FileNotFoundError):
                 names = root.fs.ls(log, detail=False, refresh=True)
-            last.append(max((name for name in names if name.endswith(".json")), default=""))
+                if commits := [name for name in names if name.endswith(".json")]:
+                    # Not its name alone, which a lake that is made anew would repeat.
+                    commit = root.fs.ukey(max(commits))
+            last.append(commit)
         return last[0], last[1]
 
 

@@ -220,6 +220,15 @@ def test_an_empty_lake_says_what_to_run(serve, settings):
     assert client.get("/api/search?q=ormex").status_code == 503
 
 
+def test_a_lake_that_is_made_anew_with_as_many_commits_is_noticed(serve, workshop):
+    client = serve(workshop.settings)
+    for day in ("2026-01-03", "2026-02-03"):
+        shutil.rmtree(workshop.settings.root, ignore_errors=True)
+        workshop.load("gb_companies", day, [firm(1, "ORMEX LIMITED")])
+
+        assert client.get("/api/lake").json()["countries"][0]["snapshots"] == [day]
+
+
 def test_a_load_a_restore_and_an_erasure_show_at_once_and_whole(serve, suppliers, workshop):
     shutil.copytree(suppliers.settings.root, workshop.settings.root)
     indexer, seen = Indexer(workshop.settings), set()

@@ -104,12 +104,26 @@ def test_names_have_the_same_postings_as_in_the_table(demo, index):
     assert copied.between(*key_range("ra"), 20) == stored.between(*key_range("ra"), 20)
 
 
-def test_without_room_it_says_so_and_the_engine_answers(demo, serve, monkeypatch, caplog):
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+def out_of_memory(*_):
+    raise MemoryError("no memory is left")
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "stand_in", "said"),
+    [
+        (shutil, "disk_usage", lambda _: SimpleNamespace(free=0), "too little room"),
+        (indexing, "_pieces", out_of_memory, "no memory is left"),
+        (indexing, "open_table", out_of_memory, "no memory is left"),
+    ],
+)
+def test_what_cannot_be_indexed_is_told_and_left_to_the_engine(
+    demo, serve, monkeypatch, caplog, module, name, stand_in, said
+):
+    monkeypatch.setattr(module, name, stand_in)
     indexer = Indexer(demo.settings)
     indexer.refresh()
     client = serve(demo.settings, indexer=indexer)
 
-    assert "too little room" in caplog.text
+    assert said in caplog.text
     assert not client.get("/api/lake").json()["is_indexing"]
     assert client.get("/api/companies/GB/1058130").json()["match"] == "found"

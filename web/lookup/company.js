@@ -77,7 +77,7 @@ function units(rows, caption, asOf, country) {
   return table(columns, rows.map((row) => ({ ...row, row })), caption);
 }
 
-/** Asked for apart, since in a large register it takes longer than the rest of the page. */
+/** Asked for apart, since without the index it takes longer than the rest of the page. */
 async function neighbours(company, { country, asOf }) {
   const path = `companies/${country}/${encodeURIComponent(company.business_id)}/neighbours`;
   const { others_at_address: others } = await get(path, filled({ as_of: asOf }));
