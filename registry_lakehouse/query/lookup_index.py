@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from registry_lakehouse.bronze.record_hash import Hashes
 from registry_lakehouse.query.row_store import Numbers, RowStore
 from registry_lakehouse.query.schemas import schema_of
-from registry_lakehouse.query.version_keys import address_hashes, value_hashes
+from registry_lakehouse.query.version_keys import value_hashes
 
 Store = TypeVar("Store")
 
@@ -69,19 +69,14 @@ class LookupIndex:
             return None
         wanted = pa.array(ids, schema_of(column).types[0])
         read = [*dict.fromkeys([*columns, column])]
-        if (rows := self._blocks(countries, value_hashes(column, wanted), read)) is None:
+        if (rows := self.with_keys(countries, value_hashes(column, wanted), read)) is None:
             return None
         return rows.filter(pc.is_in(rows[column], wanted)).select(columns)
 
-    def around(
-        self, country: str, areas: Mapping[str, str], line: str, columns: Sequence[str]
-    ) -> pa.Table | None:
-        """Among others, the versions in one of the areas whose address has a number of `line`."""
-        return self._blocks([country], address_hashes(areas, line), columns)
-
-    def _blocks(
+    def with_keys(
         self, countries: Collection[str], hashes: Hashes, columns: Sequence[str]
     ) -> pa.Table | None:
+        """Among others, the versions with one of these hashes of `version_keys`."""
         if (stores := self.versions.of(countries)) is None:
             return None
         found = {store: store.blocks_with(hashes) for _, store in stores}

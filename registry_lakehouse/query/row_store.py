@@ -60,6 +60,8 @@ class RowStore:
 
     def blocks_with(self, hashes: Hashes) -> set[int]:
         """Each block that has one of the keys, and on rare occasions another."""
+        # In order, since neighbouring searches then touch the same pages.
+        hashes = np.sort(hashes)
         starts = self._entries.searchsorted(hashes & ~_BLOCK_BITS)
         ends = self._entries.searchsorted(hashes | _BLOCK_BITS, "right")
         entries = [self._entries[starts[at] : ends[at]] for at in np.flatnonzero(starts < ends)]

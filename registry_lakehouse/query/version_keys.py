@@ -12,7 +12,7 @@ from registry_lakehouse.contracts import NoChange
 from registry_lakehouse.query.row_store import Numbers
 
 _IDS = ("company_key", "business_id", "legal_entity_id", "vat_number")
-_TOWN = "municipality_code"
+_TOWN, _LINE = "municipality_code", "address_line"
 _AREAS = (_TOWN, "city", "postal_code")
 
 
@@ -22,12 +22,17 @@ def keyed(rows: pa.Table) -> tuple[pa.Table, list[tuple[Hashes, Numbers]]]:
     return in_order, list(_keys(in_order))
 
 
-def address_hashes(areas: Mapping[str, str], line: str) -> Hashes:
-    """Of at least the versions in one of the areas whose address has a number of `line`."""
+def address_hashes(areas: Mapping[str, str], line: str, is_verbatim: bool) -> Hashes:
+    """Of at least the versions in one of the areas whose address has a number of `line`.
+
+    If it has none, of all that are there, or with `is_verbatim` of those with that very line.
+    """
     hashes = {column: value_hashes(column, pa.array([area])) for column, area in areas.items()}
     endings, _ = _number_endings(pa.array([line]))
     if _TOWN in hashes and len(endings):
         hashes[_TOWN] = mixed(hashes[_TOWN] + endings)
+    elif _TOWN in hashes and is_verbatim:
+        hashes[_TOWN] = mixed(hashes[_TOWN] + value_hashes(_LINE, pa.array([line])))
     return np.concatenate([*hashes.values()])
 
 
@@ -36,7 +41,7 @@ def _order(rows: pa.Table) -> Numbers:
     towns = value_hashes(
         _TOWN, pc.coalesce(rows[_TOWN], rows["city"]).combine_chunks()
     ) << np.uint64(8)
-    endings, lines = _number_endings(column_of(rows, "address_line"))
+    endings, lines = _number_endings(column_of(rows, _LINE))
     towns[lines] += endings
     return towns.argsort()
 
@@ -46,16 +51,21 @@ def _keys(rows: pa.Table) -> Iterator[tuple[Hashes, Numbers]]:
     for column, own in hashes.items():
         known = np.flatnonzero(rows[column].is_valid())
         yield own[known], known
-    endings, lines = _number_endings(column_of(rows, "address_line"))
-    is_known = rows[_TOWN].is_valid().to_numpy()[lines]
-    yield mixed(hashes[_TOWN][lines] + endings)[is_known], lines[is_known]
+    endings, lines = _number_endings(column_of(rows, _LINE))
+    has_town = rows[_TOWN].is_valid().to_numpy()
+    yield mixed(hashes[_TOWN][lines] + endings)[has_town[lines]], lines[has_town[lines]]
+    lacks_number = has_town & rows[_LINE].is_valid().to_numpy()
+    lacks_number[lines] = False
+    others = np.flatnonzero(lacks_number)
+    whole = value_hashes(_LINE, column_of(rows, _LINE).take(others))
+    yield mixed(hashes[_TOWN][others] + whole), others
 
 
 def value_hashes(column: str, values: pa.Array) -> Hashes:
     if column == "company_key":
         hashes: Hashes = values.to_numpy().view(np.uint64)
         return hashes
-    if column in _AREAS:
+    if column not in _IDS:
         values = map_values(values.dictionary_encode(), pc.utf8_upper)
     return record_hashes(pa.table({column: values}), NoChange()).view(np.uint64)
 

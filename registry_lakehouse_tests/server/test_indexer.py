@@ -13,7 +13,7 @@ from registry_lakehouse.query.postings import CopiedPostings, postings_of
 from registry_lakehouse.query.reader import Reader
 from registry_lakehouse.query.same_address import at_same_address, why_no_address
 from registry_lakehouse.query.schemas import declared_schema
-from registry_lakehouse.query.version_keys import keyed
+from registry_lakehouse.query.version_keys import address_hashes, keyed
 from registry_lakehouse.server import indexer as indexing
 from registry_lakehouse.server.indexer import Indexer
 from registry_lakehouse.silver.tables import company_table
@@ -57,9 +57,13 @@ def test_an_id_gives_all_of_its_versions_and_no_other(index, versions, column):
     assert found.sort_by(IN_ORDER) == versions.filter(pc.is_in(versions[column], some))
 
 
-@pytest.mark.parametrize("country", ["FR", "GB", "IE", "NO"])
-def test_an_address_has_the_same_companies_as_in_a_scan(demo, index, versions, country):
+@pytest.mark.parametrize(
+    ("country", "line", "fewest"),
+    [("FR", "[0-9]", 2), ("FR", "^[^0-9]*$", 1), ("GB", ".", 2), ("IE", ".", 2), ("NO", ".", 2)],
+)
+def test_an_address_has_the_companies_of_a_scan(demo, index, versions, country, line, fewest):
     own = versions.filter((pc.field("country_code") == country) & pc.field("is_current"))
+    own = own.filter(pc.match_substring_regex(own["address_line"], line))
     placed = [company for company in own.to_pylist() if not why_no_address(company)]
     commonest = Counter(company["address_line"] for company in placed).most_common(1)[0][0]
     company = next(company for company in placed if company["address_line"] == commonest)
@@ -69,24 +73,34 @@ def test_an_address_has_the_same_companies_as_in_a_scan(demo, index, versions, c
         for r in (Reader(demo.settings), Reader(demo.settings, lambda: index))
     )
 
-    assert len(scanned) > 1
+    assert len(scanned) >= fewest
     assert indexed == scanned
 
 
+SEVENS = ["007 RUE HAUTE", "BAT 3, 7 RUE HAUTE", "RUE HAUTE 7"]
+LINES = [*SEVENS, "17 RUE HAUTE", "LE BOIS", "LE BOURG", None]
+
+
 @pytest.mark.parametrize(
-    "line", ["7 RUE HAUTE", "BAT 2, 0007B RUE HAUTE", "RUE HAUTE 7", "LE BOIS"]
+    ("line", "is_verbatim", "expected"),
+    [
+        ("7 RUE HAUTE", False, SEVENS),
+        ("BAT 2, 0007B RUE HAUTE", False, SEVENS),
+        ("RUE HAUTE 7", True, SEVENS),
+        ("Le Bois", True, ["LE BOIS"]),
+        ("LE BOIS", False, LINES),
+    ],
 )
-def test_a_house_number_is_found_wherever_it_stands(versions, monkeypatch, line):
+def test_a_town_is_narrowed_by_house_number_or_whole_line(monkeypatch, line, is_verbatim, expected):
     monkeypatch.setattr(row_store, "_BLOCK_ROWS", 1)
-    lines = ["007 RUE HAUTE", "BAT 3, 7 RUE HAUTE", "RUE HAUTE 7", "17 RUE HAUTE", "LE BOIS", None]
-    rows = [versions.slice(0, 1).to_pylist()[0] | {"municipality_code": "2a004"}] * len(lines)
-    rows = [row | {"address_line": own} for row, own in zip(rows, lines, strict=True)]
+    rows = [{"company_key": 1, "municipality_code": "2a004", "address_line": own} for own in LINES]
     store = row_store.RowStore(SCHEMA, [keyed(pa.Table.from_pylist(rows, SCHEMA))])
     index = LookupIndex(FileStores({"FR": ["file"]}, {"file": store}))
 
-    found = index.around("FR", {"municipality_code": "2A004"}, line, ["address_line"])
+    hashes = address_hashes({"municipality_code": "2A004"}, line, is_verbatim)
+    found = index.with_keys(["FR"], hashes, ["address_line"])
 
-    assert set(found["address_line"].to_pylist()) == set(lines if line == "LE BOIS" else lines[:3])
+    assert set(found["address_line"].to_pylist()) == set(expected)
 
 
 def test_names_have_the_same_postings_as_in_the_table(demo, index):
