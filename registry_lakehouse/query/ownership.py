@@ -67,7 +67,7 @@ def holders_of(reader: Reader, leis: Collection[str]) -> dict[str, tuple[str, Ty
     if not (leis and reader.groups):
         note = "Not looked up: GLEIF's file of LEIs is not loaded. `fetch` it and `run`."
         return dict.fromkeys(leis, Miss("not_covered", note))
-    asked = with_values(reader.lake.read_stored(LEI_ENTITY), "lei", leis)
+    asked = with_values(reader.stored(LEI_ENTITY), "lei", leis)
     found = {
         row["lei"]: row for row in reader.fetch(asked, declared_schema(LEI_ENTITY)).to_pylist()
     }
@@ -94,7 +94,7 @@ def ownership_of(reader: Reader, country: str, entities: Collection[str]) -> dic
     """For those of the country's legal entities that have an LEI."""
     if not (entities and reader.groups):
         return {}
-    stored = reader.lake.read_stored(COMPANY_LEI).where(F.col("country_code") == country)
+    stored = reader.stored(COMPANY_LEI).where(F.col("country_code") == country)
     held = reader.fetch(with_values(stored, _ENTITY, entities), declared_schema(COMPANY_LEI))
     parents, subsidiaries = (
         defaultdict[str, list[Relative]](list),
@@ -102,7 +102,7 @@ def ownership_of(reader: Reader, country: str, entities: Collection[str]) -> dic
     )
     has_parents = bool(reader.groups.details["relationships"])
     if held and has_parents:
-        stored, leis = reader.lake.read_stored(COMPANY_PARENT), held["lei"].to_pylist()
+        stored, leis = reader.stored(COMPANY_PARENT), held["lei"].to_pylist()
         rows = with_values(stored, "lei", leis).unionByName(with_values(stored, "parent_lei", leis))
         for row in reader.fetch(
             rows.drop("asked").distinct(), declared_schema(COMPANY_PARENT)
@@ -167,10 +167,10 @@ def parent_events(reader: Reader, country: str, after: dt.date, until: dt.date) 
     days = reader.groups.details["relationships"][1:] if reader.groups else []
     if not (within := [day for day in map(dt.date.fromisoformat, days) if after < day <= until]):
         return None
-    changes = reader.lake.read_stored(PARENT_CHANGE).where(
+    changes = reader.stored(PARENT_CHANGE).where(
         (F.col("country_code") == country) & F.col("seen_on").isin(within)
     )
-    names = reader.lake.read_stored(LEI_ENTITY).where(F.col("name").isNotNull())
+    names = reader.stored(LEI_ENTITY).where(F.col("name").isNotNull())
     values = []
     for side in ("old", "new"):
         lei, name = f"{side}_parent_lei", f"{side}_name"

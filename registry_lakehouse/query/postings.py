@@ -98,7 +98,7 @@ class EnginePostings:
                 key = F.explode(F.array("name_key")).alias("name_key")
                 parts.append(newer.select(F.lit(country).alias("country_code"), key, "company_key"))
         if indexed:
-            stored = reader.lake.read_stored(name_index.TABLE)
+            stored = reader.stored(name_index.TABLE)
             parts.append(stored.where(F.col("country_code").isin(indexed)).select(_POSTINGS.names))
         return reduce(DataFrame.unionByName, parts)
 

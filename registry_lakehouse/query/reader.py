@@ -30,6 +30,7 @@ from registry_lakehouse.lake.metadata import check_format, check_readable, priva
 from registry_lakehouse.lake.ops import read_rows
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import stream_result
+from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.links.tables import COMPANY_LINK
 from registry_lakehouse.query.lookup_index import LookupIndex
 from registry_lakehouse.query.schemas import CREDIT, schema_of
@@ -67,6 +68,7 @@ class Reader:
             for country in self.contracts.countries
             if (loads := self.ledger.done("silver", country))
         }
+        self._stored: dict[Table, DataFrame] = {}
         self._hotspots: dict[tuple[str, dt.date], pa.Table] = {}
         if not self.dates:
             raise UnavailableError(
@@ -160,6 +162,12 @@ class Reader:
     def lake(self) -> Lake:
         return open_lake(self.settings)
 
+    def stored(self, table: Table) -> DataFrame:
+        # Once, since Sail keeps memory for each SQL statement, and a server would grow by it.
+        if table not in self._stored:
+            self._stored[table] = self.lake.read_stored(table)
+        return self._stored[table]
+
     def versions(self, *countries: str) -> DataFrame:
         return self._companies.where(F.col("country_code").isin(*countries))
 
@@ -167,7 +175,7 @@ class Reader:
         """Each version at its own address, which may have been placed only in an earlier month."""
         locations = self.lake.empty(LOCATION)
         if self.ledger.done("geocode", country):
-            placed = self.lake.read_stored(LOCATION).where(matching(country_code=country))
+            placed = self.stored(LOCATION).where(matching(country_code=country))
             latest = placed.groupBy("location_key").agg(F.max("month").alias("month"))
             locations = placed.join(latest, ["location_key", "month"], "left_semi")
         has_hits = bool(services_used(self.ledger.done("geocode", country)))
@@ -197,7 +205,7 @@ class Reader:
         if not (month and built):
             return None
         if (country, month) not in self._hotspots:
-            stored = self.lake.read_stored(address_hotspots.TABLE)
+            stored = self.stored(address_hotspots.TABLE)
             self._hotspots[country, month] = self.fetch(
                 stored.where(matching(country_code=country, month=month)),
                 schema_of(("spelling_keys", pa.string()), ("active_companies", pa.int64())),
@@ -212,14 +220,12 @@ class Reader:
         )
         if not (side and load.month and side.source in load.side_snapshots):
             return None
-        return self.lake.read_stored(WORKPLACE).where(
-            matching(country_code=country, month=load.month)
-        )
+        return self.stored(WORKPLACE).where(matching(country_code=country, month=load.month))
 
     def links(self) -> DataFrame | None:
         """The table of links, or None before the first run of links has created it."""
         is_made = any(self.ledger.done("links", country) for country in self.dates)
-        return self.lake.read_stored(COMPANY_LINK) if is_made else None
+        return self.stored(COMPANY_LINK) if is_made else None
 
     @cached_property
     def groups(self) -> Entry | None:

@@ -42,7 +42,7 @@ def successions_of(
     if not sites:
         return {}
     of_load = matching(country_code=country, snapshot_date=snapshot)
-    links = with_values(reader.lake.read_stored(SUCCESSION).where(of_load), "business_id", sites)
+    links = with_values(reader.stored(SUCCESSION).where(of_load), "business_id", sites)
     direct = defaultdict(list)
     for link in reader.fetch(links, declared_schema(SUCCESSION)).to_pylist():
         facts = (link[name] for name in ("successor_business_id", "succeeded_on", "has_continuity"))
@@ -50,7 +50,7 @@ def successions_of(
     lasts = {}
     if direct and (month := reader.gold_month(country, snapshot)):
         table = site_succession.TABLE
-        stored = reader.lake.read_stored(table).where(matching(country_code=country, month=month))
+        stored = reader.stored(table).where(matching(country_code=country, month=month))
         rows = reader.fetch(with_values(stored, "business_id", direct), declared_schema(table))
         lasts = {row["business_id"]: row for row in rows.to_pylist()}
     found = {}
