@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +17,7 @@ from registry_lakehouse.gold.tables import name_index
 from registry_lakehouse.names.keys import FIRST_LETTERS, step
 from registry_lakehouse.query.reader import Reader
 from registry_lakehouse.query.row_store import Numbers
-from registry_lakehouse.query.schemas import schema_of
+from registry_lakehouse.query.schemas import schema_of, tuples
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +49,7 @@ class EnginePostings:
     def counts(self, keys: Collection[int]) -> Found:
         for rows in self._with_keys(keys):
             counted = rows.groupBy("country_code", "name_key").count()
-            yield from _tuples(self._reader.fetch(counted, _COUNTS))
+            yield from tuples(self._reader.fetch(counted, _COUNTS).to_reader())
 
     def of(self, keys: Collection[Key], at_most: int | None) -> Found:
         """With `at_most`, those with the lowest company keys."""
@@ -62,7 +61,7 @@ class EnginePostings:
         for rows in self._with_keys(set(numbers)):
             rows = pairs.join(rows.where(F.col("country_code").isin(*set(countries))), _PAIRS.names)
             rows = rows.orderBy("company_key").limit(at_most) if at_most else rows
-            yield from _tuples(self._reader.fetch(rows, _POSTINGS))
+            yield from tuples(self._reader.fetch(rows, _POSTINGS).to_reader())
 
     def between(self, first: int, last: int, at_most: int) -> list[int]:
         """The lowest company keys of a range of name keys."""
@@ -148,7 +147,3 @@ def _lowest(postings: Numbers, first: int, last: int, at_most: int | None) -> li
     if at_most and len(own) > at_most:
         own = np.partition(own, at_most)[:at_most]
     return list(own.tolist())
-
-
-def _tuples(rows: pa.Table) -> Iterator[tuple[Any, ...]]:
-    return zip(*(column.to_pylist() for column in rows.columns), strict=True)
