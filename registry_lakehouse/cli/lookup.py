@@ -21,7 +21,7 @@ def command(
     ] = True,
 ) -> None:
     """Look companies up in a browser, and over an HTTP API."""
-    from registry_lakehouse.lake.engines import open_lake
+    from registry_lakehouse.lake.engines import start_for_server
     from registry_lakehouse.lake.metadata import check_format
     from registry_lakehouse.publish.server import address_of, http_server, listen
     from registry_lakehouse.server import limits
@@ -34,10 +34,10 @@ def command(
     app = lookup_app(settings, token_for(settings, host), indexer)
     check_format(settings.root_path)
     # The engine starts here, where it can give Ctrl-C back.
+    start_for_server(settings)
     with (
         listen(host, port) as listener,
         suppress(KeyboardInterrupt),
-        open_lake(settings).looking_up(),
         indexer.kept_fresh() if indexer else nullcontext(),
     ):
         address = address_of(listener, host)

@@ -58,11 +58,11 @@ class Lake(ABC):
 
     def read(self, table: Table) -> DataFrame:
         self.ensure(table)
-        return self.spark.read.format("delta").load(self._location(table))
+        return self.read_stored(table)
 
     def read_stored(self, table: Table) -> DataFrame:
         """Unlike `read`, this neither creates the table nor adds what this release declares."""
-        return self.spark.sql(f"SELECT * FROM {self.sql_name(table)}")
+        return self.spark.read.format("delta").load(self._location(table))
 
     def read_as_declared(self, table: Table) -> DataFrame:
         """As `read_stored`, with nulls for the declared columns that only the next write adds."""

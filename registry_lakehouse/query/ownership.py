@@ -94,7 +94,7 @@ def ownership_of(reader: Reader, country: str, entities: Collection[str]) -> dic
     """For those of the country's legal entities that have an LEI."""
     if not (entities and reader.groups):
         return {}
-    stored = reader.stored(COMPANY_LEI).where(F.col("country_code") == country)
+    stored = reader.stored(COMPANY_LEI, country_code=country)
     held = reader.fetch(with_values(stored, _ENTITY, entities), declared_schema(COMPANY_LEI))
     parents, subsidiaries = (
         defaultdict[str, list[Relative]](list),

@@ -28,7 +28,7 @@ from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.ledger import Entry, Ledger
 from registry_lakehouse.lake.metadata import check_format, check_readable, privacy_key
 from registry_lakehouse.lake.ops import read_rows
-from registry_lakehouse.lake.predicates import matching
+from registry_lakehouse.lake.predicates import Value
 from registry_lakehouse.lake.results import stream_result
 from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.links.tables import COMPANY_LINK
@@ -51,6 +51,13 @@ def is_listed_on(snapshot: dt.date) -> Column:
     return (F.col("valid_from") <= day) & (F.col("is_current") | (F.col("valid_to") > day))
 
 
+def _having(rows: DataFrame, **values: Value) -> DataFrame:
+    # Not as SQL text: Sail's parser leaks 20 to 50 kB for each, and a server would grow by it.
+    for name, value in values.items():
+        rows = rows.where(F.col(name) == value)
+    return rows
+
+
 class Reader:
     """It reads the ledger only once, so make a new one after the lake has changed."""
 
@@ -68,7 +75,6 @@ class Reader:
             for country in self.contracts.countries
             if (loads := self.ledger.done("silver", country))
         }
-        self._stored: dict[Table, DataFrame] = {}
         self._hotspots: dict[tuple[str, dt.date], pa.Table] = {}
         if not self.dates:
             raise UnavailableError(
@@ -162,11 +168,9 @@ class Reader:
     def lake(self) -> Lake:
         return open_lake(self.settings)
 
-    def stored(self, table: Table) -> DataFrame:
-        # Once, since Sail keeps memory for each SQL statement, and a server would grow by it.
-        if table not in self._stored:
-            self._stored[table] = self.lake.read_stored(table)
-        return self._stored[table]
+    def stored(self, table: Table, **values: Value) -> DataFrame:
+        """The table's rows, or those with these values."""
+        return _having(self.lake.read_stored(table), **values)
 
     def versions(self, *countries: str) -> DataFrame:
         return self._companies.where(F.col("country_code").isin(*countries))
@@ -175,7 +179,7 @@ class Reader:
         """Each version at its own address, which may have been placed only in an earlier month."""
         locations = self.lake.empty(LOCATION)
         if self.ledger.done("geocode", country):
-            placed = self.stored(LOCATION).where(matching(country_code=country))
+            placed = self.stored(LOCATION, country_code=country)
             latest = placed.groupBy("location_key").agg(F.max("month").alias("month"))
             locations = placed.join(latest, ["location_key", "month"], "left_semi")
         has_hits = bool(services_used(self.ledger.done("geocode", country)))
@@ -184,9 +188,7 @@ class Reader:
     def companies(self, country: str, snapshot: dt.date) -> DataFrame:
         """The companies of one snapshot, with their positions."""
         if snapshot == self.dates[country][-1] and self.gold_month(country, snapshot):
-            return self.lake.read_as_declared(dim_company.TABLE).where(
-                matching(country_code=country)
-            )
+            return _having(self.lake.read_as_declared(dim_company.TABLE), country_code=country)
         return self.with_positions(self.listed(country, snapshot), country)
 
     def listed(self, country: str, snapshot: dt.date) -> DataFrame:
@@ -205,9 +207,8 @@ class Reader:
         if not (month and built):
             return None
         if (country, month) not in self._hotspots:
-            stored = self.stored(address_hotspots.TABLE)
             self._hotspots[country, month] = self.fetch(
-                stored.where(matching(country_code=country, month=month)),
+                self.stored(address_hotspots.TABLE, country_code=country, month=month),
                 schema_of(("spelling_keys", pa.string()), ("active_companies", pa.int64())),
             )
         return self._hotspots[country, month]
@@ -220,7 +221,7 @@ class Reader:
         )
         if not (side and load.month and side.source in load.side_snapshots):
             return None
-        return self.stored(WORKPLACE).where(matching(country_code=country, month=load.month))
+        return self.stored(WORKPLACE, country_code=country, month=load.month)
 
     def links(self) -> DataFrame | None:
         """The table of links, or None before the first run of links has created it."""

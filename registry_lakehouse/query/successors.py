@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from registry_lakehouse.gold.tables import site_succession
-from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.query.id_lookup import with_values
 from registry_lakehouse.query.reader import Reader
 from registry_lakehouse.query.schemas import declared_schema
@@ -41,8 +40,8 @@ def successions_of(
         return None
     if not sites:
         return {}
-    of_load = matching(country_code=country, snapshot_date=snapshot)
-    links = with_values(reader.stored(SUCCESSION).where(of_load), "business_id", sites)
+    of_load = reader.stored(SUCCESSION, country_code=country, snapshot_date=snapshot)
+    links = with_values(of_load, "business_id", sites)
     direct = defaultdict(list)
     for link in reader.fetch(links, declared_schema(SUCCESSION)).to_pylist():
         facts = (link[name] for name in ("successor_business_id", "succeeded_on", "has_continuity"))
@@ -50,7 +49,7 @@ def successions_of(
     lasts = {}
     if direct and (month := reader.gold_month(country, snapshot)):
         table = site_succession.TABLE
-        stored = reader.stored(table).where(matching(country_code=country, month=month))
+        stored = reader.stored(table, country_code=country, month=month)
         rows = reader.fetch(with_values(stored, "business_id", direct), declared_schema(table))
         lasts = {row["business_id"]: row for row in rows.to_pylist()}
     found = {}

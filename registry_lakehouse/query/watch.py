@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from registry_lakehouse.countries import TypedId
 from registry_lakehouse.errors import LakehouseError, NotFoundError
@@ -145,7 +146,8 @@ def parent_events(
     reader: Reader, members: list[dict[str, Any]], after: dt.date, until: dt.date
 ) -> pa.Table:
     """The same for changes of parent, which GLEIF's files show."""
-    country, listed = members[0]["country_code"], _versions(reader, members).where("is_current")
+    country = members[0]["country_code"]
+    listed = _versions(reader, members).where(F.col("is_current"))
     found = parent_events_of(reader, country, listed, after, until)
     return REPORT.empty_table() if found is None else _report(reader, country, found)
 

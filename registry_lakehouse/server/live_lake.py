@@ -53,6 +53,8 @@ class LiveLake:
                 causes = (error, error.__context__)
                 if attempt == 0 and any(isinstance(e, SparkConnectGrpcException) for e in causes):
                     log.warning("Asking the engine again, after: %s", describe(error))
+                    # Its session may have expired, and a new reader gets a new one.
+                    self._kept = None
                 # An erasure removes the files that a query was reading.
                 elif self._state() == before:
                     raise

@@ -6,6 +6,7 @@ import logging
 import os
 from importlib import import_module
 from importlib.util import find_spec
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from registry_lakehouse.errors import LakehouseError
@@ -26,13 +27,24 @@ SPARK_SESSION_CONF = SESSION_CONF | {
 
 def open_lake(settings: Settings) -> Lake:
     """The lake on the chosen engine, which starts on first use and lasts for the process."""
+    lake: Lake = _engine(settings).open_lake(settings)
+    return lake
+
+
+def start_for_server(settings: Settings) -> None:
+    """Start the engine for a process that looks companies up until it is stopped."""
+    engine = _engine(settings)
+    (engine.start_for_server if settings.engine == "embedded" else engine.open_lake)(settings)
+
+
+def _engine(settings: Settings) -> ModuleType:
     if settings.engine != "databricks" and find_spec("pysail") is None:
         raise LakehouseError(
             "This environment has only the databricks engine. Set "
             f"{ENV_PREFIX}ENGINE=databricks, or use a plain installation."
         )
-    lake: Lake = import_module(f"{__name__}.{settings.engine}").open_lake(settings)
+    engine = import_module(f"{__name__}.{settings.engine}")
     # PySpark disables this log of stack traces, and Dagster's logging set-up enables it again.
     if "SPARK_CONNECT_LOG_LEVEL" not in os.environ:
         logging.getLogger("pyspark.sql.connect.logging").setLevel(logging.CRITICAL)
-    return lake
+    return engine

@@ -55,10 +55,9 @@ class CatalogLake(Lake):
             return super().sql_name(table)
         return ddl.quoted(self._catalog, table.layer, table.name)
 
-    def read(self, table: Table) -> DataFrame:
+    def read_stored(self, table: Table) -> DataFrame:
         if table.layer == "ops":
-            return super().read(table)
-        self.ensure(table)
+            return super().read_stored(table)
         return self.spark.read.table(self.sql_name(table))
 
     def needs_engine(self, table: Table) -> bool:

@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 import psutil
 from pysail.spark import SparkConnectServer
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 from upath import UPath
@@ -25,6 +27,7 @@ from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.lake.s3 import s3_access
 from registry_lakehouse.settings import Settings
 
+_IDLE_SECONDS = "SAIL_SPARK__SESSION_TIMEOUT_SECS"
 _PUSHDOWN = "datafusion.execution.parquet.pushdown_filters"
 _ABOUT_COLUMNS = re.compile(
     r"(desc(ribe)?(\s+table)?(\s+extended)?|(?P<show>show)\s+columns\s+(from|in))"
@@ -63,7 +66,7 @@ class EmbeddedLake(Lake):
             was_on = EmbeddedLake._look_ups > 0
             EmbeddedLake._look_ups += more
             if was_on != (EmbeddedLake._look_ups > 0):
-                small_result(self.spark.sql(f"SET {_PUSHDOWN} = {str(not was_on).lower()}"))
+                _push_filters_down(self.spark, not was_on)
 
     def uri(self, path: UPath) -> str:
         location = super().uri(path)
@@ -91,6 +94,10 @@ class EmbeddedLake(Lake):
         return f"SELECT {shown} FROM VALUES {rows} AS columns(col_name, data_type)"
 
 
+def _push_filters_down(session: SparkSession, is_on: bool) -> None:
+    small_result(session.sql(f"SET {_PUSHDOWN} = {str(is_on).lower()}"))
+
+
 def open_lake(settings: Settings) -> Lake:
     if not settings.is_local:
         if not is_plain(settings.root.removeprefix("s3://")):
@@ -103,11 +110,36 @@ def open_lake(settings: Settings) -> Lake:
         # A root that Sail cannot reach is refused before anything is written.
         sail_location(Path(settings.root))
     memory_limit = settings.memory_limit or psutil.virtual_memory().total // 2
-    return EmbeddedLake(_session(memory_limit), settings)
+    return EmbeddedLake(_session(_server(memory_limit)), settings)
+
+
+def start_for_server(settings: Settings) -> None:
+    """Start the engine so that its memory stays level however many questions it answers.
+
+    Sail keeps a timer of 3 kB for each call, for as long as a session may idle. So this session
+    may idle only briefly, and a thread keeps it busy.
+    """
+    idle_seconds = int(os.environ.setdefault(_IDLE_SECONDS, "30"))
+    has_ended = threading.Event()
+
+    def keep_alive() -> None:
+        while not has_ended.wait(idle_seconds / 6):
+            try:
+                open_lake(settings).spark.conf.get("spark.sql.session.timeZone")
+            except PySparkException:
+                # It expires all the same while the process is suspended.
+                _session.cache_clear()
+
+    # For good, and for each later session too.
+    EmbeddedLake._look_ups += 1
+    open_lake(settings)
+    atexit.register(has_ended.set)
+    threading.Thread(target=keep_alive, daemon=True).start()
 
 
 @cache
-def _session(memory_limit: int) -> SparkSession:
+def _server(memory_limit: int) -> str:
+    """Start Sail, and give its address."""
     os.environ.setdefault("RUST_LOG", "error")
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
@@ -116,19 +148,26 @@ def _session(memory_limit: int) -> SparkSession:
     for name, value in _TUNING.items():
         os.environ.setdefault(name, value)
     # A session must survive hours of decoding between two queries.
-    os.environ["SAIL_SPARK__SESSION_TIMEOUT_SECS"] = str(7 * 24 * 3600)
+    os.environ.setdefault(_IDLE_SECONDS, str(7 * 24 * 3600))
 
     server = SparkConnectServer()
     server.start()
     host, port = server.listening_address
-    session = ConnectSession.builder.remote(f"sc://{host}:{port}").create()
+    atexit.register(server.stop)
+    return f"sc://{host}:{port}"
+
+
+@cache
+def _session(address: str) -> SparkSession:
+    session = cast(SparkSession, ConnectSession.builder.remote(address).create())
     for key, value in SESSION_CONF.items():
         session.conf.set(key, value)
     # Or PySpark walks the stack for every expression, to name call sites that Sail never reports.
     session.conf.set("spark.python.sql.dataFrameDebugging.enabled", "false")
+    if EmbeddedLake._look_ups:
+        _push_filters_down(session, True)
     if threading.current_thread() is threading.main_thread():
         # Sail has taken Ctrl-C for its own end, and PySpark would then retry for ten minutes.
         signal.signal(signal.SIGINT, signal.getsignal(signal.SIGINT))
-    atexit.register(server.stop)
     atexit.register(session.stop)
-    return session  # type: ignore[return-value]
+    return session
