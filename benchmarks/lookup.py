@@ -24,8 +24,7 @@ if TYPE_CHECKING:
 
 _WARMING = 2
 _CLIENTS = 8
-_SPELLS = 2
-_SPELL_SECONDS = 30
+CLIENT_MINUTES = 5
 
 
 def requests(trial: Trial, companies: Sequence[str], names: Sequence[str]) -> Iterator[Sample]:
@@ -67,8 +66,8 @@ def requests(trial: Trial, companies: Sequence[str], names: Sequence[str]) -> It
             for name, own in paths.items():
                 yield sample(name, list(map(timed, own))[_WARMING:])
             with ThreadPoolExecutor(_CLIENTS) as pool:
-                for spell in range(1, _SPELLS + 1):
-                    times = pool.map(browse, [time.monotonic() + _SPELL_SECONDS] * _CLIENTS)
-                    yield sample(f"{_CLIENTS} clients {spell}", [t for own in times for t in own])
+                for minute in range(1, CLIENT_MINUTES + 1):
+                    times = pool.map(browse, [time.monotonic() + 60] * _CLIENTS)
+                    yield sample(f"clients {minute}", [t for own in times for t in own])
         finally:
             server.terminate()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from statistics import median
 
+from benchmarks.lookup import CLIENT_MINUTES
 from benchmarks.results import Sample, Step
 
 Row = Sequence[str]
@@ -125,6 +126,7 @@ class Report:
                 )
                 for what in ("page", "neighbours", "search")
             ),
+            ("Its memory after each minute of eight clients", self._app_memory(), "Level", ""),
             *(
                 (
                     f"Time from scale {small:g} to {large:g}",
@@ -191,6 +193,13 @@ class Report:
             f"{median(map(_WHOLE, runs)):.2f} s, {engine}, {written} files written",
             f"{len(runs)}",
         )
+
+    def _app_memory(self) -> Finding:
+        minutes = [self._of(f"lookup clients {n}", 1) for n in range(1, CLIENT_MINUTES + 1)]
+        if not all(minutes):
+            return _MISSING
+        sizes = (f"{median(run.peak_memory for run in runs) / 1e6:,.0f}" for runs in minutes)
+        return f"{'; '.join(sizes)} MB", str(len(minutes[-1]))
 
     def _two_months_memory(self) -> Finding:
         months = self._of("month 1", 1), self._of("month 2", 1)

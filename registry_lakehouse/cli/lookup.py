@@ -33,13 +33,13 @@ def command(
     indexer = Indexer(settings) if index else None
     app = lookup_app(settings, token_for(settings, host), indexer)
     check_format(settings.root_path)
-    # The engine starts here, where it can give Ctrl-C back.
-    start_for_server(settings)
     with (
         listen(host, port) as listener,
         suppress(KeyboardInterrupt),
         indexer.kept_fresh() if indexer else nullcontext(),
     ):
+        # The engine starts here, where it can give Ctrl-C back.
+        start_for_server(settings)
         address = address_of(listener, host)
         print(address, flush=True)
         tell(f"Answering from {settings.root}. Stop with Ctrl+C.")

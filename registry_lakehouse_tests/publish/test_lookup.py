@@ -1,5 +1,6 @@
 """The lookup app in Chromium, on the demo's lake."""
 
+import csv
 import shutil
 
 import pytest
@@ -82,6 +83,36 @@ def test_each_page_fits_a_phone_in_the_dark(visit, site):
         page.goto(site + path)
         expect(settled(page).get_by_role("alert")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], path
+
+
+def test_the_feed_is_filtered_and_downloaded(visit, site):
+    page = visit("country=GB", f"{site}changes")
+
+    page.get_by_label("Change", exact=True).select_option("renamed")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Show").click()
+    expect(card(settled(page), "In the last snapshot")).to_contain_text("GALRORON NORD LTD")
+    with page.expect_download() as started:
+        page.locator("a[href*='format=csv']").click()
+
+    rows = csv.DictReader(started.value.path().read_text("utf-8-sig").splitlines())
+    assert {row["change"] for row in rows} == {"renamed"}
+
+
+def test_a_page_says_what_it_waits_for(visit, site):
+    page = visit(viewport=PHONE)
+    page.route("**/api/changes*", lambda _: None)
+
+    page.goto(f"{site}changes")
+
+    expect(page.get_by_role("main")).to_contain_text("Comparing the snapshots.")
+
+
+def test_an_empty_lake_says_what_to_run(visit, settings):
+    with served(settings, "lookup") as address:
+        page = visit(address=address)
+
+        expect(page.get_by_role("alert")).to_contain_text("try demo")
 
 
 def test_a_page_says_what_went_wrong(visit, site):

@@ -49,6 +49,12 @@ def test_it_answers_as_the_python_api_does(client, suppliers):
     assert [flag["name"] for flag in company["flags"]] == ["recently_renamed"]
     assert found["rows"] == plain(registry.search("talvik bakery", country="GB").to_pylist())
     assert "Companies House" in found["credit"]
+    for name in ("changes", "export"):
+        rows = client.get(f"/api/{name}?country=GB&town=Leeds").json()["rows"]
+        expected = plain(pa.table(getattr(registry, name)(country="GB", town="Leeds")).to_pylist())
+        assert expected and sorted(rows, key=repr) == sorted(expected, key=repr)
+    checked = client.post("/api/check?country=GB", json=["4", "99999"]).json()["rows"]
+    assert checked == plain(registry.check(["4", "99999"], country="GB").to_pylist())
 
 
 def test_a_page_may_ask_for_the_neighbours_apart(client):
@@ -186,6 +192,7 @@ def test_changes_come_in_pages_and_an_export_as_a_stream(client):
         ("/api/companies/GB/1?as_of=soon", None, 400, "as_of"),
         ("/api/search?q=a&limit=101", None, 400, "100"),
         (f"/api/search?q={'a' * 301}", None, 400, "300"),
+        ("/api/export?" + "town=a&" * (limits.FILTER_VALUES + 1), None, 400, "100"),
         ("/api/export?twon=Leeds", None, 400, "twon"),
         ("/api/export?near=a,b", None, 400, "two numbers"),
         ("/api/watch/none", None, 404, "no watch list"),
@@ -204,6 +211,21 @@ def test_a_refusal_says_why(client, path, body, status, said):
     response = client.post(path, **body) if body else client.get(path)
 
     assert (response.status_code, said in response.json()["error"]) == (status, True)
+
+
+@pytest.mark.parametrize("limit", ["LIST_CELLS", "WORKBOOK_ROWS"])
+def test_a_list_or_its_workbook_may_be_only_so_large(client, monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, 2)
+
+    response = client.post("/api/check?format=xlsx", content=LIST)
+
+    assert (response.status_code, "The limit is 2 " in response.json()["error"]) == (413, True)
+
+
+def test_a_list_is_refused_while_too_many_wait(client, monkeypatch):
+    monkeypatch.setattr(limits, "_PLACES", threading.Semaphore(0))
+
+    assert "Too many lists" in client.post("/api/check", content=LIST).json()["error"]
 
 
 def test_openapi_describes_each_route(client):

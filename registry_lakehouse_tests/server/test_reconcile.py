@@ -59,12 +59,22 @@ def test_the_manifest_leads_to_each_service(client):
     ("form", "status"),
     [
         ({"queries": json.dumps({n: {"query": "a"} for n in range(101)})}, 413),
+        ({"queries": " " * 1_000_001}, 413),
+        ({"extend": json.dumps({"ids": ["a"] * 1_001, "properties": []})}, 413),
         ({"queries": "[" * 10_000}, 400),
         ({"queries": '{"q": {"query": ["a"]}}'}, 400),
         ({"extend": '{"ids": [], "properties": [{"id": "owner"}]}'}, 400),
         ({"other": ""}, 400),
     ],
-    ids=["too many", "nested", "no text", "unknown property", "no question"],
+    ids=[
+        "too many",
+        "too long",
+        "too many ids",
+        "nested",
+        "no text",
+        "unknown property",
+        "no question",
+    ],
 )
 def test_a_bad_request_is_refused(client, form, status):
     assert client.post("/reconcile", data=form).status_code == status

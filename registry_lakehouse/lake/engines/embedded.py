@@ -6,7 +6,7 @@ import re
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import cast
@@ -27,7 +27,9 @@ from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.lake.s3 import s3_access
 from registry_lakehouse.settings import Settings
 
-_IDLE_SECONDS = "SAIL_SPARK__SESSION_TIMEOUT_SECS"
+SERVER_IDLE_SECONDS = 30
+
+_CONNECTING = threading.Lock()
 _PUSHDOWN = "datafusion.execution.parquet.pushdown_filters"
 _ABOUT_COLUMNS = re.compile(
     r"(desc(ribe)?(\s+table)?(\s+extended)?|(?P<show>show)\s+columns\s+(from|in))"
@@ -50,6 +52,8 @@ class EmbeddedLake(Lake):
     is_merge_cheap = False
     _counting = threading.Lock()
     _look_ups = 0
+    # A session must survive hours of decoding between two queries.
+    _idle_seconds = 7 * 24 * 3600
 
     @contextmanager
     def looking_up(self) -> Iterator[None]:
@@ -109,8 +113,7 @@ def open_lake(settings: Settings) -> Lake:
     else:
         # A root that Sail cannot reach is refused before anything is written.
         sail_location(Path(settings.root))
-    memory_limit = settings.memory_limit or psutil.virtual_memory().total // 2
-    return EmbeddedLake(_session(_server(memory_limit)), settings)
+    return EmbeddedLake(_live_session(settings), settings)
 
 
 def start_for_server(settings: Settings) -> None:
@@ -119,22 +122,30 @@ def start_for_server(settings: Settings) -> None:
     Sail keeps a timer of 3 kB for each call, for as long as a session may idle. So this session
     may idle only briefly, and a thread keeps it busy.
     """
-    idle_seconds = int(os.environ.setdefault(_IDLE_SECONDS, "30"))
     has_ended = threading.Event()
 
     def keep_alive() -> None:
-        while not has_ended.wait(idle_seconds / 6):
-            try:
-                open_lake(settings).spark.conf.get("spark.sql.session.timeZone")
-            except PySparkException:
-                # It expires all the same while the process is suspended.
-                _session.cache_clear()
+        while not has_ended.wait(SERVER_IDLE_SECONDS / 6):
+            with suppress(PySparkException):
+                _live_session(settings)
 
+    EmbeddedLake._idle_seconds = SERVER_IDLE_SECONDS
     # For good, and for each later session too.
     EmbeddedLake._look_ups += 1
     open_lake(settings)
     atexit.register(has_ended.set)
     threading.Thread(target=keep_alive, daemon=True).start()
+
+
+def _live_session(settings: Settings) -> SparkSession:
+    """The process's session, or a new one if that expired, as it can during a suspension."""
+    with _CONNECTING:
+        address = _server(settings.memory_limit or psutil.virtual_memory().total // 2)
+        try:
+            _session(address).conf.get("spark.sql.session.timeZone")
+        except PySparkException:
+            _session.cache_clear()
+        return _session(address)
 
 
 @cache
@@ -147,8 +158,7 @@ def _server(memory_limit: int) -> str:
     os.environ["SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE"] = str(int(memory_limit))
     for name, value in _TUNING.items():
         os.environ.setdefault(name, value)
-    # A session must survive hours of decoding between two queries.
-    os.environ.setdefault(_IDLE_SECONDS, str(7 * 24 * 3600))
+    os.environ["SAIL_SPARK__SESSION_TIMEOUT_SECS"] = str(EmbeddedLake._idle_seconds)
 
     server = SparkConnectServer()
     server.start()
