@@ -145,15 +145,10 @@ def test_every_record_in_bronze_is_merged_or_in_quarantine(demo):
         assert 0 <= kept_although_rejected <= load.details["quarantined"]
 
 
-def test_a_later_month_stores_and_cleans_little_although_france_rewrites_most_records(demo):
-    ledger = demo.plan.ledger
-    decoded = [e for e in ledger.done("bronze", "FR") if e.source == "fr_establishments"][-1]
-    # The demo follows the calendar, and in that month every active French site does change.
-    is_recoded = str(decoded.month) == "2027-01-01"
-
-    assert 0 < decoded.details["stored"] < (0.5 if is_recoded else 0.05) * decoded.rows
-    for country in ("CZ", "FI", "GB", "IE", "LT", "LV", "NO", *([] if is_recoded else ["FR"])):
-        load = ledger.done("silver", country)[-1]
+def test_a_later_month_cleans_little(demo):
+    # France is in silver/test_cost.py, since the demo follows the calendar and France may recode.
+    for country in ("CZ", "FI", "GB", "IE", "LT", "LV", "NO"):
+        load = demo.plan.ledger.done("silver", country)[-1]
         assert 0 < load.details["cleaned"] < 0.15 * load.rows, country
 
 

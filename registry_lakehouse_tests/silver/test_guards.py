@@ -12,7 +12,13 @@ from registry_lakehouse.pipeline.approval import approve
 from registry_lakehouse.pipeline.gazetteer import gazetteer
 from registry_lakehouse.settings import Settings
 from registry_lakehouse.silver.guards import GuardChecks
-from registry_lakehouse_tests.support.registers import british, estonian, french_owner, french_site
+from registry_lakehouse_tests.support.registers import (
+    british,
+    estonian,
+    french_owner,
+    french_site,
+    write_file,
+)
 from registry_lakehouse_tests.support.side_files import activity, entity, general_data, workplace
 from registry_lakehouse_tests.support.workshop import Workshop
 
@@ -88,6 +94,17 @@ def test_a_wrong_file_is_stopped_with_its_figures_and_the_ways_past(uk, rule):
     assert uk.table("silver.company").version() == version
     for advice in (f"{rule}: ", f"withdraw {GB} --date {NOV}", f"--country GB --accept {NOV}"):
         assert advice in entry.message
+
+
+@pytest.mark.xdist_group("guards")
+def test_a_file_that_is_cut_in_the_middle_of_a_line_is_stopped(uk):
+    path = write_file(uk.folder / "cut.csv", GB, GOOD)
+    whole = path.read_bytes()
+    path.write_bytes(whole[: whole.index(b"MILL LANE", len(whole) * 82 // 100)])
+    uk.land_file(GB, NOV, path)
+
+    assert uk.load().outcome == "blocked"
+    assert "units_left" in stopped_by(uk)
 
 
 @pytest.mark.xdist_group("guards")
