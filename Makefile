@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 UV_COMPILE_BYTECODE ?= 1
+WORKERS ?= 2
 CHECK_PYTHON := import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit( \
 	"Registry Lakehouse needs Python 3.11 to 3.14, and %s is %s. Delete $(VENV) if it is there, " \
 	"and name another, such as: make PYTHON=python3.13" % (sys.executable, sys.version.split()[0]))
@@ -28,10 +29,10 @@ benchmark: install
 	$(BIN)/python -m benchmarks
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup
 
 test-faults: install
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m faults
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup -m faults
 
 # Needs Chromium on the PATH.
 test-browser: install
