@@ -2,6 +2,7 @@
 
 from pyspark.sql import Column
 from pyspark.sql import functions as F
+from pyspark.sql.types import StringType
 
 from registry_lakehouse.contracts import Geocoding
 from registry_lakehouse.lake.hashing import hash_of
@@ -42,7 +43,7 @@ def name_key(name: Column | str) -> Column:
 
 def district_of(postal_code: str, rules: Geocoding) -> Column:
     if not rules.district_pattern:
-        return F.lit(None).cast("string")
+        return F.lit(None).cast(StringType())
     return extracted(postal_code, rules.district_pattern)
 
 

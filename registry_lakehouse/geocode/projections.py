@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.types import DoubleType
 
 from registry_lakehouse.contracts import Grid
 from registry_lakehouse.geocode.geometry import nearest_whole
@@ -34,7 +35,7 @@ def with_grid_degrees(rows: DataFrame, grids: Mapping[int, Grid]) -> DataFrame:
 
     def of_grid(value: Callable[[Grid], float]) -> Column:
         cases = (F.when(F.col("grid_epsg") == epsg, float(value(g))) for epsg, g in grids.items())
-        return F.coalesce(*cases, F.lit(None).cast("double"))
+        return F.coalesce(*cases, F.lit(None).cast(DoubleType()))
 
     east, north = F.col("_east"), F.col("_north")
     spheres = [

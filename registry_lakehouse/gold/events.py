@@ -9,6 +9,7 @@ from typing import Any
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
+from pyspark.sql.types import StringType
 
 from registry_lakehouse.lake.ledger import Entry
 from registry_lakehouse.silver.codes import first_match
@@ -257,7 +258,7 @@ def _value(side: str) -> Column:
         ),
     }
     only_here = _flags_only_in(side, "new" if side == "old" else "old")
-    nothing = F.lit(None).cast("string")
+    nothing = F.lit(None).cast(StringType())
     values["flag_raised"] = only_here if side == "new" else nothing
     values["flag_cleared"] = only_here if side == "old" else nothing
     by_kind = [(F.col("change") == kind, value) for kind, value in values.items()]

@@ -13,6 +13,7 @@ from itertools import islice, pairwise, permutations, product
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.types import BinaryType, LongType
 
 from registry_lakehouse.names.words import LIGATURES, folded_words, vocabulary
 from registry_lakehouse.silver.text import UNACCENTED
@@ -72,10 +73,10 @@ def step(letters: int) -> int:
 
 
 def _stored_key(text: Column) -> Column:
-    key = F.crc32(text.try_cast("binary"))
+    key = F.crc32(text.try_cast(BinaryType()))
     for at in range(1, FIRST_LETTERS + 1):
         letter = F.ascii(F.substring(text, at, 1)).bitwiseAND(_LETTER_VALUES - 1)
-        key += letter.try_cast("bigint") * step(at)
+        key += letter.try_cast(LongType()) * step(at)
     return key
 
 

@@ -1,6 +1,7 @@
 """What would make Sail keep memory for each request. The benchmark measures the memory itself."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -47,7 +48,7 @@ def test_no_request_has_the_engine_parse_sql(serve, suppliers, settings, monkeyp
         monkeypatch.undo()
 
     assert len(plans) > len(PATHS)
-    assert not [plan for plan in plans if "expression_string {" in plan or " sql {" in plan]
+    assert re.findall(r"expression_string \{|sql \{|type_str: .*", "".join(plans)) == []
 
 
 IMPATIENT_APP = """
