@@ -120,6 +120,8 @@ def _entities(units: Units, released: date) -> dict[str, Column]:
         "innfortDato": born,
     }
     in_vat = draws.chance("vat", 0.4)
+    # Each company files in a month of its own, so that no month changes them all.
+    last_accounts = released.year - 1 - (draws.below("filing month", 12) >= released.month)
     return {
         "organisasjonsnummer": quoted(number),
         "navn": quoted(lead, name, name_ending(units, pick(endings, form))),
@@ -159,7 +161,7 @@ def _entities(units: Units, released: date) -> dict[str, Column]:
         "registrertIForetaksregisteret": flag(~person),
         "registrertIStiftelsesregisteret": "false",
         "registrertIFrivillighetsregisteret": "false",
-        "sisteInnsendteAarsregnskap": when(form == _AS, f'"{released.year - 1}"'),
+        "sisteInnsendteAarsregnskap": when(form == _AS, quoted(digits(last_accounts))),
         "konkurs": flag(distress == INSOLVENCY),
         "konkursdato": when(
             distress == INSOLVENCY,
