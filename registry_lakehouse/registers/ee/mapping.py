@@ -21,6 +21,8 @@ _ACTIVITY_KEYS = (
     "algus_kpv",
     "lopp_kpv",
 )
+# It sorts before every letter, so joined values compare as they would one by one.
+_BELOW_TEXT = "\x01"
 
 
 def to_canonical(
@@ -98,7 +100,8 @@ def _main_activities(side: SideFile) -> DataFrame:
         "nace": F.col("nace_kood"),
         "label": F.col("emtak_tekstina"),
     }
-    rank = F.struct(*(F.coalesce(value, F.lit("")).alias(name) for name, value in ranked.items()))
+    # One text, since Sail takes many times as long to find the greatest struct.
+    rank = F.concat_ws(_BELOW_TEXT, *(F.coalesce(value, F.lit("")) for value in ranked.values()))
     same_code = Window.partitionBy("main_version", "main_national")
     same_meaning = Window.partitionBy("main_version", "main_national", "main_nace")
     nace = F.coalesce("main_nace", F.lit(""))
@@ -107,7 +110,15 @@ def _main_activities(side: SideFile) -> DataFrame:
         activities.where(is_true("on_pohitegevusala") & goes_on & national.isNotNull())
         .groupBy("id")
         .agg(F.max(rank).alias("main"))
-        .select("id", *(without(f"main.{name}", "").alias(f"main_{name}") for name in ranked))
+        .select(
+            "id",
+            *(
+                without(F.split_part("main", F.lit(_BELOW_TEXT), F.lit(n)), "").alias(
+                    f"main_{name}"
+                )
+                for n, name in enumerate(ranked, 1)
+            ),
+        )
         # A code must mean one thing: the commonest of the fullest NACE codes given for it.
         .withColumn("votes", F.count("*").over(same_meaning))
         .withColumn("main_nace", without(F.max(standing).over(same_code)["nace"], ""))
