@@ -22,6 +22,8 @@ from registry_lakehouse.contracts import load_contracts
 from registry_lakehouse.lake.ledger import Entry, Ledger
 from registry_lakehouse.settings import ENV_PREFIX
 
+_TURNS = 5
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -102,9 +104,8 @@ def embedded(
         if idle:
             yield _idle(trial)
         if estonia:
-            with _trial(work, scale) as clone:
-                shutil.copytree(trial.root, clone.root, copy_function=_link_or_copy)
-                yield clone.load("estonia", {"ee_companies": months[1]["ee_companies"]})
+            with _copy(trial) as copy:
+                yield copy.load("estonia", {"ee_companies": months[1]["ee_companies"]})
         for number, month in enumerate(months[1:], 2):
             yield trial.load(f"month {number}", month)
             if number == 2:
@@ -114,11 +115,15 @@ def embedded(
 
 
 def daily(work: Path, scale: float, days: Sequence[Month]) -> Iterator[Sample]:
+    """The second day and the last are timed in turns, since a machine's speed drifts."""
     with _trial(work, scale) as trial:
-        for number, day in enumerate(days, 1):
-            sample = trial.load(f"day {number}", day)
-            if number in (1, 2, len(days)):
-                yield sample
+        yield trial.load("day 1", days[0])
+        with _copy(trial) as new:
+            for number, day in enumerate(days[1:-1], 2):
+                trial.load(f"day {number}", day)
+            for number, before in [*{2: new, len(days): trial}.items()] * _TURNS:
+                with _copy(before) as copy:
+                    yield copy.load(f"day {number}", days[number - 1])
 
 
 def ten(work: Path, scale: float, month: Month) -> Iterator[Sample]:
@@ -201,3 +206,10 @@ def _unpacked_size(path: Path) -> int:
 def _trial(work: Path, scale: float) -> Iterator[Trial]:
     with tempfile.TemporaryDirectory(dir=work, prefix="trial-") as folder:
         yield Trial(Path(folder), scale, "embedded")
+
+
+@contextmanager
+def _copy(trial: Trial) -> Iterator[Trial]:
+    with _trial(trial.folder.parent, trial.scale) as copy:
+        shutil.copytree(trial.root, copy.root, copy_function=_link_or_copy)
+        yield copy

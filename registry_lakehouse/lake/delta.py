@@ -19,6 +19,8 @@ from registry_lakehouse.lake.tables import Column, Table
 
 _DELTA_TYPES = {"int": "integer", "bigint": "long"}
 _CONSTRAINTS_WRITER_VERSION = 3
+# As the engines do. `deltalake` waits for a hundred, and every reader replays those since.
+_COMMITS_A_CHECKPOINT = 10
 
 
 def table_path(root: UPath, table: Table) -> UPath:
@@ -123,6 +125,9 @@ def commit_files(
     is_filled = bool(target.file_uris(file_pruning_predicate=filters))
     if not (parts or is_filled):
         return
+    if (target.version() + 1) % _COMMITS_A_CHECKPOINT == 0:
+        check_held()
+        target.create_checkpoint()
     folder = "/".join(f"{column}={value}" for column, value in partition.items())
     (table_path(root, table) / folder).mkdir(parents=True, exist_ok=True)
     now = time.time_ns()

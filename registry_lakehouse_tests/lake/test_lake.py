@@ -8,13 +8,14 @@ from pydantic import ValidationError
 from pyspark.errors import PySparkException
 
 from registry_lakehouse.errors import LakehouseError
+from registry_lakehouse.lake.drafts import draft
 from registry_lakehouse.lake.engines import open_lake
 from registry_lakehouse.lake.engines.sail_paths import sail_location
 from registry_lakehouse.lake.engines.spark import SparkLake
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.ops import read_rows, write_rows
 from registry_lakehouse.lake.predicates import matching
-from registry_lakehouse.lake.tables import Column, Table
+from registry_lakehouse.lake.tables import COUNTRY_CODE, Column, Table
 from registry_lakehouse.settings import Settings
 
 NOTES = Table("ops", "notes", "", (Column("note", "string"),))
@@ -69,6 +70,16 @@ def test_many_small_writes_lose_nothing_when_they_are_compacted(settings):
         write_rows(settings.root_path, NOTES, [{"note": f"{number:02}"}])
     notes = sorted(row["note"] for row in read_rows(settings.root_path, NOTES))
     assert notes == [f"{number:02}" for number in range(45)]
+
+
+def test_a_reader_replays_few_commits_of_a_table_that_is_replaced_daily(lake):
+    table = replace(NOTES, columns=(*NOTES.columns, COUNTRY_CODE), partition_by=("country_code",))
+    for day in range(12):
+        with lake.staging() as staging:
+            rows = lake.spark.createDataFrame([(str(day),)], NOTES.ddl)
+            draft(lake, staging, table, {"country_code": "EE"}, rows).commit()
+    assert list((lake.root / "ops/notes/_delta_log").glob("*.checkpoint.parquet"))
+    assert [row.note for row in lake.read(table).collect()] == ["11"]
 
 
 def test_free_text_cannot_go_into_a_predicate():
