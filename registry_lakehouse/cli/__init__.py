@@ -63,9 +63,6 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         app()
-    except BrokenPipeError:
-        # The reader, such as `head`, has what it wanted.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except LakehouseError as error:
         fail(str(error))
     except OSError as error:
