@@ -3,6 +3,7 @@
 import datetime as dt
 import logging
 import re
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -33,6 +34,8 @@ REPORT = EVENTS.insert(0, pa.field("country_code", pa.string()))
 
 _NAME = re.compile(r"\w[\w.-]{0,59}")
 _ROWS_NAMED = 10
+# The writer lock is the whole process's, and a server has a thread for each request.
+_ONE_THREAD = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ def add(reader: Reader, name: str, listed: IdList, wait_seconds: float = WAIT_SE
     _check_name(name)
     snapshots = snapshots_for(reader, listed, None)
     # Under the lock from here on, so that no unit is stored after it was erased.
-    with writer_lock(reader.settings, wait_seconds=wait_seconds):
+    with writer_lock(reader.settings, wait_seconds=wait_seconds), _ONE_THREAD:
         identifier = Identifier(reader, snapshots)
         identities = identifier.identify(listed.entries)
         rows = list(enumerate(zip(listed.entries, identities, strict=True), 1))
@@ -93,7 +96,7 @@ def _warn_of(what: str, rows: list[int]) -> tuple[str, ...]:
 
 def remove(settings: Settings, name: str, wait_seconds: float = WAIT_SECONDS) -> None:
     _stored_members(settings, name)
-    with writer_lock(settings, wait_seconds=wait_seconds):
+    with writer_lock(settings, wait_seconds=wait_seconds), _ONE_THREAD:
         write_rows(settings.root_path, WATCHED, [], replacing=matching(list_name=name))
 
 

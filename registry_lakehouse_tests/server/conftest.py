@@ -5,13 +5,14 @@ import httpx
 import pytest
 
 from registry_lakehouse.publish.server import address_of, http_server, listen
+from registry_lakehouse.server import limits
 from registry_lakehouse.server.app import lookup_app
 from registry_lakehouse.server.indexer import Indexer
 
 
 @contextmanager
 def _client(settings, token=None, indexer=None):
-    server = http_server(lookup_app(settings, token, indexer))
+    server = http_server(lookup_app(settings, token, indexer), limits.CONNECTIONS)
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         address = address_of(listener, "127.0.0.1")

@@ -2,6 +2,7 @@ import datetime as dt
 import io
 import json
 import shutil
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,10 +13,13 @@ from weakref import WeakSet
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from filelock import FileLock
 from pyspark.errors.exceptions.connect import SparkConnectGrpcException
 from python_calamine import CalamineWorkbook
 
 from registry_lakehouse.api import Registry
+from registry_lakehouse.lake.ops import read_rows
+from registry_lakehouse.lake.ops_tables import WATCHED
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.operations.restore import restore
 from registry_lakehouse.privacy.erase import erase
@@ -226,6 +230,49 @@ def test_a_list_is_refused_while_too_many_wait(client, monkeypatch):
     monkeypatch.setattr(limits, "_PLACES", threading.Semaphore(0))
 
     assert "Too many lists" in client.post("/api/check", content=LIST).json()["error"]
+
+
+def test_a_watch_list_is_not_changed_while_a_load_holds_the_lake(
+    serve, suppliers, workshop, monkeypatch
+):
+    monkeypatch.setattr(limits, "LOCK_WAIT_SECONDS", 0)
+    shutil.copytree(suppliers.settings.root, workshop.settings.root)
+    client = serve(workshop.settings)
+
+    # As another process holds it.
+    with FileLock(str(workshop.settings.root_path / "_locks" / "writer.lock")):
+        refusal = client.post("/api/watch/mine", content=LIST)
+
+    assert (refusal.status_code, "Try again" in refusal.json()["error"]) == (503, True)
+    assert client.get("/api/watch").json() == []
+
+
+def test_a_list_that_is_saved_twice_at_once_holds_each_company_once(serve, suppliers, workshop):
+    shutil.copytree(suppliers.settings.root, workshop.settings.root)
+    client = serve(workshop.settings)
+
+    def save(name):
+        return client.post(f"/api/watch/{name}", content=LIST).raise_for_status()
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(save, "aabbcc"))
+
+    stored = [
+        (row["list_name"], row["business_id"])
+        for row in read_rows(workshop.settings.root_path, WATCHED)
+    ]
+    assert len(stored) == len(set(stored)) > 0
+
+
+def test_a_connection_past_the_limit_is_refused(serve, settings, monkeypatch):
+    monkeypatch.setattr(limits, "CONNECTIONS", 2)
+    client = serve(settings)
+    assert client.get("/openapi.json").status_code == 200
+
+    with socket.create_connection((client.base_url.host, client.base_url.port)):
+        # The server accepts the idle connection in its own time.
+        statuses = (client.get("/openapi.json").status_code for _ in range(100))
+        assert 503 in statuses
 
 
 def test_openapi_describes_each_route(client):
