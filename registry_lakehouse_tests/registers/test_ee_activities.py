@@ -32,6 +32,10 @@ LISTS = {
         [[activity("03111", "03.11", version=4)]],
         chosen("03111", None, None, broken={"unknown_activity_scheme"}),
     ),
+    "a control character shifts no value": (
+        [[activity("62101", "62.10", emtak_tekstina="Tark\x01vara")]],
+        chosen("62101", "62.10", "2.1", activity_label="Tark vara"),
+    ),
     "a group": ([[activity("731", "73.1")]], chosen("731", "73.1", "2.1")),
     "a division": ([[activity("03", "03")]], chosen("03", "03", "2.1", nace_section="A")),
     "without a NACE code EMTAK gives it": (

@@ -101,7 +101,8 @@ def _main_activities(side: SideFile) -> DataFrame:
         "label": F.col("emtak_tekstina"),
     }
     # One text, since Sail takes many times as long to find the greatest struct.
-    rank = F.concat_ws(_BELOW_TEXT, *(F.coalesce(value, F.lit("")) for value in ranked.values()))
+    parts = (F.replace(value, F.lit(_BELOW_TEXT), F.lit(" ")) for value in ranked.values())
+    rank = F.concat_ws(_BELOW_TEXT, *(F.coalesce(part, F.lit("")) for part in parts))
     same_code = Window.partitionBy("main_version", "main_national")
     same_meaning = Window.partitionBy("main_version", "main_national", "main_nace")
     nace = F.coalesce("main_nace", F.lit(""))
