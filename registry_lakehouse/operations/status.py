@@ -48,6 +48,11 @@ def _status(plan: Plan, contract: Contract) -> SourceStatus:
     snapshots = plan.landed[contract.source]
     stage = {"register": "silver", "lei": LEI}.get(contract.role, "bronze")
     done = [e for e in plan.ledger.done(stage, contract.country) if e.source == contract.source]
+    if contract.role == "side":
+        used = {
+            load.snapshots.get(contract.source) for load in plan.accepted(str(contract.country))
+        }
+        done = [entry for entry in done if entry.snapshot in used]
     notes: list[str] = []
     if not snapshots:
         state = "nothing landed"

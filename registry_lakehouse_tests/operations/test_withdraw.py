@@ -122,6 +122,12 @@ def test_history_and_status_are_as_if_the_snapshot_had_never_landed(lake_after, 
     assert state(withdrawn) == state(never)
 
 
+def test_a_side_file_waits_again_once_its_register_is_withdrawn(lake_after):
+    landings, _ = CASES["side file"]
+    withdrawn, never = with_and_without(lake_after, landings[:4], 3, Workshop.load)
+    assert source_statuses(withdrawn.plan) == source_statuses(never.plan)
+
+
 @pytest.mark.parametrize(
     ("landings", "mistake"),
     [(MONTHS[:2], 1), ([MONTHS[0], ("gb_companies", JAN, [british(1)])], 1)],
