@@ -57,6 +57,7 @@ codes:
       other: ["24", "27", "28", "29", "61", "64", "69", "91", "99"]
 
 quality:
+  registration_column: dateCreationUniteLegale
   # INSEE rewrites or respells most of the other columns wholesale.
   compared_columns:
     - statutDiffusionUniteLegale

@@ -34,6 +34,7 @@ quality:
   abort_rates: {missing_owner: 0.5}
   # Norway recodes activities wholesale.
   limits: {values_changed.naeringskode1.kode: {base: 1}}
+  registration_column: registreringsdatoEnhetsregisteret
   compared_columns:
     - overordnetEnhet
     - navn

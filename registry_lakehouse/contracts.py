@@ -195,6 +195,8 @@ class Quality(Model):
     limits: dict[str, Limit] = {}
     # For a side or reference file: the columns that the guards compare. By default, all.
     compared_columns: tuple[str, ...] = ()
+    # For a side file: the column of each unit's registration date.
+    registration_column: str | None = None
     # For records without an id of their own: their key, and a column whose values are judged apart.
     key_columns: tuple[str, ...] = ()
     group_column: str | None = None
@@ -334,6 +336,7 @@ class Contract(Model):
         named += [*self.layout.number_columns, *self.layout.widths, *self.layout.dotted_codes]
         named += [column for lacks in self.layout.variants.values() for column in lacks]
         named += [*self.quality.compared_columns, *self.quality.key_columns]
+        named += filter(None, [self.quality.registration_column])
         named += filter(None, [self.quality.group_column])
         named += [*self.no_change.columns, *self.no_change.same_as_empty]
         if self.privacy:

@@ -17,7 +17,7 @@ from registry_lakehouse.ingest.geocoding.services import national_services
 from registry_lakehouse.lake.tables import Column
 from registry_lakehouse.server import limits as server_limits
 from registry_lakehouse.settings import ENV_PREFIX, Settings
-from registry_lakehouse.silver.guards import GUARDS
+from registry_lakehouse.silver.guards import GUARDS, percent
 from registry_lakehouse.silver.rules import RULES
 from registry_lakehouse.silver.tables import ATTRIBUTES
 
@@ -181,7 +181,7 @@ def _settings() -> str:
 def _rules() -> str:
     rules = ((f"`{r.name}`", r.level, f"{r.abort_rate:.0%}", r.description) for r in RULES)
     guards = (
-        (f"`{g.name}`", f"{g.limit.base:.1%}", f"{g.limit.per_month:.0%}", g.description)
+        (f"`{g.name}`", percent(g.limit.base), f"{g.limit.per_month:.0%}", g.description)
         for g in GUARDS
     )
     return (

@@ -144,9 +144,16 @@ def _baseline(snapshot: Snapshot, accepted: Sequence[Entry]) -> Baseline | None:
         return None
     earlier = [load for load in accepted if load.snapshot_date != snapshot.date] or accepted
     assert earlier[-1].snapshot_date
+    sides = accepted[-1].side_snapshots | earlier[-1].side_snapshots
     return Baseline(
         earlier[-1].snapshot_date,
         is_first=len(earlier) == 1,
         dates={dt.date.fromisoformat(day) for load in accepted for day in load.details["sizes"]},
-        side_snapshots=accepted[-1].side_snapshots | earlier[-1].side_snapshots,
+        side_snapshots=sides,
+        earlier_side_snapshots={
+            source: side
+            for load in earlier
+            for source, side in load.side_snapshots.items()
+            if side < sides.get(source, "")
+        },
     )

@@ -5,8 +5,9 @@ What is compared:
 - A register: every attribute of `silver.company`, after cleaning. A correction is compared with the
   snapshot before it, or with the file that it replaces if there is none.
 - A side file: its rows and its contract's `compared_columns` in bronze. It stops its register's
-  load. Results are named like `ee_activities:units_left`.
-- The gazetteer: the same, for each of our countries apart, as in
+  load. Results are named like `ee_activities:units_left`. Its ids show whether it goes back in
+  time, and its `registration_column` whether it is from the future.
+- The gazetteer: its rows and columns likewise, for each of our countries apart, as in
   `geonames_postal/IE:snapshot_size`. The last gazetteer stays in use.
 - Navarra: each year with history's copy of it, by limits that do not grow with time, and a new year
   with the one before it. A first file's years are compared by size only.
@@ -17,6 +18,8 @@ What single guards do:
 - `goes_back_in_time` needs over half of the last snapshot's new units to vanish and over half of
   its leavers to return, ten in all. After a first snapshot, the new units are those registered in
   its last month.
+- `nothing_changed` applies from three weeks after the last snapshot, since a daily file stands
+  still over holidays. The register must also be large enough for 20 changes at 0.5% a month.
 - `values_changed` ignores case, and an activity code whose scheme changes too. So a recoding loads,
   as `reclassified`. It never stops a load for what publishers rewrite wholesale: the register's own
   words for form and status, NACE codes, headcounts, municipality codes and grid coordinates.
@@ -64,7 +67,12 @@ FUTURE_REGISTRATIONS = Guard(
     Limit(base=0.005),
     "Too many units were registered after the snapshot's date.",
 )
-GUARDS = (UNITS_LEFT, VALUES_LOST, VALUES_CHANGED, GOES_BACK, FUTURE_REGISTRATIONS)
+NOTHING_CHANGED = Guard(
+    "nothing_changed",
+    Limit(base=0.9999),
+    "After three weeks or more, too many units are just as in the last snapshot.",
+)
+GUARDS = (UNITS_LEFT, VALUES_LOST, VALUES_CHANGED, GOES_BACK, FUTURE_REGISTRATIONS, NOTHING_CHANGED)
 
 # Publishers reword, renumber, recode or survey these for everyone at once. A wrong file shows in
 # the attributes that they are read into, or that stand beside them.
@@ -86,6 +94,13 @@ CHANGE_WHOLESALE = (
 _DAYS_A_MONTH = 365.25 / 12
 # A small register gains and loses few units in a month, and their all turning back is no chance.
 _FEWEST_UNDONE = 10
+_LONGEST_STANDSTILL_DAYS = 20
+# A quarter of what registers really show.
+_LEAST_CHANGE_A_MONTH = 0.005
+
+
+def percent(limit: float) -> str:
+    return f"{limit:.2%}" if 0.999 < limit < 1 else f"{limit:.1%}"
 
 
 def guard_of(rule: str) -> str:
@@ -167,7 +182,26 @@ class GuardChecks:
             f"{returned:,} of the {left:,} that had left are back, as in an older file"
         )
         undone, moved = vanished + returned, arrived + left
-        return RuleResult(self.date, GOES_BACK.name, "error", undone, moved, limit, aborts, figures)
+        rule = self.prefix + GOES_BACK.name
+        return RuleResult(self.date, rule, "error", undone, moved, limit, aborts, figures)
+
+    def standstill(self, counts: Mapping[str, int], columns: Collection[str]) -> list[RuleResult]:
+        """Check for the last snapshot's file again, in another wrapping and under a later date."""
+        old, days = counts["old"], (self.date - self.since).days
+        expected = old * _LEAST_CHANGE_A_MONTH * days / _DAYS_A_MONTH
+        if days <= _LONGEST_STANDSTILL_DAYS or expected < FEWEST_ROWS:
+            return []
+        arrived = counts["new"] - (old - counts["left"])
+        values = sum(
+            counts[f"changed.{c}"]
+            + counts[f"old.{c}"]
+            + counts[f"new.{c}"]
+            - 2 * counts[f"both.{c}"]
+            for c in columns
+        )
+        same = max(old - counts["left"] - arrived - values, 0)
+        what = f"units are just as on {self.since}, as if this were that day's file again"
+        return [self._result(NOTHING_CHANGED, same, old, what)]
 
     def registrations(self, later: int, rows: int) -> RuleResult:
         return self._result(FUTURE_REGISTRATIONS, later, rows, f"were registered after {self.date}")
@@ -178,7 +212,7 @@ class GuardChecks:
         limit = self._limit(guard, column)
         rule = self.prefix + guard.name + (f".{column}" if column else "")
         aborts = failed >= FEWEST_ROWS and failed > limit * checked
-        figures = f"{failed:,} of {checked:,} {what} (the limit is {limit:.1%})"
+        figures = f"{failed:,} of {checked:,} {what} (the limit is {percent(limit)})"
         return RuleResult(self.date, rule, "error", failed, checked, limit, aborts, figures)
 
     def _limit(self, guard: Guard, column: str | None = None) -> float:

@@ -23,6 +23,9 @@ from registry_lakehouse.silver.quarantine import SplitRows
 from registry_lakehouse.silver.rules import FEWEST_ROWS, RuleResult
 from registry_lakehouse.silver.tables import ATTRIBUTES
 
+# In a first snapshot, the new units are those that were registered in so many days before it.
+NEW_UNIT_DAYS = 31
+
 _ID = "business_id"
 # Accounts fall due, and are filed, for much of a register on one day.
 _UNGUARDED = (_ID, "grain", "has_overdue_accounts", "accounts_overdue_since")
@@ -46,6 +49,8 @@ class Baseline:
     # Every date that history describes. A file of many years gives several.
     dates: Collection[dt.date]
     side_snapshots: Mapping[str, str]
+    # For each of those, the accepted one before it.
+    earlier_side_snapshots: Mapping[str, str]
 
 
 def check_registrations(
@@ -85,6 +90,7 @@ def check_snapshot(
         )
         counts = with_unchanged(differing, whole + unchanged, _COLUMNS)
     results = [guards.size(rows.size(guards.date), previous), *guards.differences(counts, _NAMES)]
+    results += guards.standstill(counts, _COLUMNS)
     if difference.closes is not None and counts["left"]:
         results.append(guards.direction(*_count_reversals(history, difference, baseline)))
     return results
@@ -97,7 +103,7 @@ def _count_reversals(history: History, difference: Difference, baseline: Baselin
     ended = history.versions().where(F.col("valid_to") == day)
     if baseline.is_first:
         # Every unit is new in a first snapshot, so the register's own date must tell.
-        arrived = units.where(F.col("registration_date") > F.date_sub(day, 31))
+        arrived = units.where(F.col("registration_date") > F.date_sub(day, NEW_UNIT_DAYS))
     else:
         arrived = units.where(F.col("valid_from") == day).join(ended.select(_ID), _ID, "left_anti")
     going = difference.closes.where(F.col("change") == "left").select(F.col("closes").alias(_ID))

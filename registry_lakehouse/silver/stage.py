@@ -28,9 +28,9 @@ from registry_lakehouse.silver.history import CHANGES, History
 from registry_lakehouse.silver.inputs import Inputs, canonical_rows
 from registry_lakehouse.silver.quarantine import SplitRows, as_quarantine, split_rows
 from registry_lakehouse.silver.rules import ERROR_BITS, RuleResult, evaluate_rules, explain
+from registry_lakehouse.silver.side_file_checks import check_side_file
 from registry_lakehouse.silver.snapshot_checks import (
     Baseline,
-    check_file,
     check_registrations,
     check_snapshot,
     check_years,
@@ -118,9 +118,8 @@ def load_snapshot(
             if baseline:
                 results += check_snapshot(contract, history, rows, difference, baseline, unchanged)
         for source, snapshot in inputs.side_snapshots.items():
-            if baseline and (accepted := baseline.side_snapshots.get(source, snapshot)) != snapshot:
-                # First, since a wrong side file is the cause of what the register's rows then lack.
-                results[:0] = check_file(lake, contracts[source], snapshot, accepted)
+            # First, since a wrong side file is the cause of what the register's rows then lack.
+            results[:0] = check_side_file(lake, contracts[source], snapshot, baseline)
         aborting = [result for result in results if result.aborts]
         if waive_rules:
             aborting = [r for r in aborting if any(r.is_about(contracts[s]) for s in unaccepted)]

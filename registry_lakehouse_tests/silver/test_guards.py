@@ -127,6 +127,15 @@ def test_an_older_file_is_known_by_its_registrations_after_a_single_snapshot(wor
     assert stopped_by(workshop) == {"goes_back_in_time"}
 
 
+@pytest.mark.xdist_group("guards")
+def test_the_last_file_in_another_order_is_stopped_months_later_but_not_days_later(uk):
+    assert uk.load(GB, "2025-10-15", register(1)[::-1]).outcome == "done"
+    entry = uk.load(GB, "2026-03-01", register(1))
+    assert "nothing_changed: 1,000 of 1,000 units are just as on 2025-10-15" in entry.message
+    one_renamed = [register(1)[0] | {NAME: "NEW LTD"}, *register(1)[1:]]
+    assert uk.load(GB, "2026-03-01", one_renamed).details["changed"] == 1
+
+
 @pytest.mark.parametrize(("days", "most"), [(1, 30), (31, 50), (365, 269)])
 def test_the_limits_follow_the_time_between_two_snapshots(contracts, days, most):
     since = dt.date(2025, 1, 1)
@@ -184,6 +193,49 @@ def test_a_corrected_file_of_workplaces_must_resemble_the_one_that_it_replaces(w
     workshop.load("no_workplaces", SEP, workplaces[:3])
     assert stopped_by(workshop) == {"no_workplaces:snapshot_size", "no_workplaces:units_left"}
     assert len(workshop.rows("silver.workplace")) == 30
+
+
+def workplaces_of(month):
+    """Two hundred, of which each month the 8 oldest leave, and 8 are registered."""
+    return [
+        workplace(
+            number,
+            0,
+            registreringsdatoEnhetsregisteret=f"2025-{8 + max(number - 193, 0) // 8:02}-15"
+            if number >= 193
+            else "2015-03-01",
+        )
+        for number in range(1 + 8 * month, 201 + 8 * month)
+    ]
+
+
+def load_norway(workshop, date, workplaces):
+    workshop.land("no_workplaces", date, workplaces)
+    return workshop.load("no_entities", date, [entity(0, navn=f"FIRMA {date}")])
+
+
+def test_a_side_file_that_goes_back_in_time_is_stopped(workshop):
+    load_norway(workshop, SEP, workplaces_of(0))
+    assert load_norway(workshop, OCT, workplaces_of(1)).outcome == "done"
+
+    entry = load_norway(workshop, NOV, workplaces_of(0))
+
+    assert stopped_by(workshop) == {"no_workplaces:goes_back_in_time"}
+    assert "8 of the 8 units that were new on 2025-10-01 are gone, and 8 of the 8" in entry.message
+    assert f"withdraw no_workplaces --date {NOV}" in entry.message
+    assert workshop.load("no_workplaces", NOV, workplaces_of(2)).outcome == "done"
+
+
+def test_an_older_side_file_is_known_by_its_registrations_after_a_single_one(workshop):
+    recent = [workplace(n, 0, registreringsdatoEnhetsregisteret="2025-09-15") for n in (220, 221)]
+    load_norway(workshop, OCT, workplaces_of(1) + recent)
+    load_norway(workshop, NOV, workplaces_of(0))
+    assert stopped_by(workshop) == {"no_workplaces:goes_back_in_time"}
+
+
+def test_a_side_file_from_the_future_is_stopped(workshop):
+    entry = load_norway(workshop, SEP, workplaces_of(3))
+    assert "no_workplaces:future_registrations: 24 of 200 were registered after" in entry.message
 
 
 def test_accepting_a_snapshot_lets_no_side_file_pass_that_lands_afterwards(workshop):

@@ -4,7 +4,7 @@ from stdnum.no import orgnr
 
 from registry_lakehouse_tests.support.registers import estonian_code
 
-ORGANISATIONS = [n for n in map(str, range(912345600, 912346000)) if orgnr.is_valid(n)]
+ORGANISATIONS = [n for n in map(str, range(912345600, 912349000)) if orgnr.is_valid(n)]
 
 
 def activity(emtak, nace, version=3, **fields):
