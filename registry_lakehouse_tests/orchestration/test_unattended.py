@@ -224,9 +224,9 @@ def test_left_alone_it_loads_what_changed_and_a_backfill_publishes_the_site(
 
         # The UK was loaded without Dagster.
         wait_for(lambda: time.sleep(3) or ui.page("silver/company").partitions == (3, 0, 6))
-        assert ui.page("silver/company").keys["month"] == [
-            f"{day:%Y-%m}" for day in (OLDER, LAST_MONTH, TODAY)
-        ]
+        # If the sensor saw the UK's month first, only its next tick puts the older one before it.
+        in_order = [f"{day:%Y-%m}" for day in (OLDER, LAST_MONTH, TODAY)]
+        wait_for(lambda: ui.page("silver/company").keys["month"] == in_order)
 
         backfill = ui.materialise_all(months)
         wait_for(lambda: instance.get_backfill(backfill).status.name != "REQUESTED")

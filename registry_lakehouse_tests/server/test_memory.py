@@ -77,6 +77,7 @@ def test_its_session_may_idle_only_briefly_yet_it_answers_after_a_pause_or_a_sus
     ) as server:
         try:
             address = server.stdout.readline().strip() + PATHS[0][1:]
+            assert address.startswith("http"), (server.communicate(timeout=60), server.returncode)
             answers = [httpx.get(address, timeout=None, trust_env=False)]
             server.send_signal(signal.SIGSTOP)
             time.sleep(3)
