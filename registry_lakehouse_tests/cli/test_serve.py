@@ -2,25 +2,31 @@ import os
 import signal
 import subprocess
 import sys
-from functools import partial
 
 import httpx
 
 from registry_lakehouse.publish.pages import front_files
 from registry_lakehouse.publish.target import Target
 
+# A background job inherits an ignored SIGINT. `preexec_fn` is not safe beside gRPC's threads.
+INTERRUPTIBLE = """
+import signal
+from registry_lakehouse.cli import main
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main()
+"""
+
 
 def test_it_takes_a_free_loopback_port_and_stops_quietly_on_ctrl_c(settings):
     front = front_files(settings)
     Target(settings).publish(front, {"catalog.json": b"[]"})
     with subprocess.Popen(
-        [sys.executable, "-m", "registry_lakehouse.cli", "serve", "--port", "0"],
+        [sys.executable, "-c", INTERRUPTIBLE, "serve", "--port", "0"],
         env=os.environ | {"REGISTRY_LAKEHOUSE_ROOT": settings.root},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        # A background job inherits an ignored SIGINT.
-        preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
     ) as server:
         try:
             address = server.stdout.readline().strip()

@@ -52,10 +52,12 @@ def test_no_request_has_the_engine_parse_sql(serve, suppliers, settings, monkeyp
 
 
 IMPATIENT_APP = """
-import os
+import os, signal
 from registry_lakehouse.cli import main
 from registry_lakehouse.lake.engines import embedded
 
+# A background job inherits an ignored SIGINT. `preexec_fn` is not safe beside gRPC's threads.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 embedded.SERVER_IDLE_SECONDS = 2
 try:
     main()
@@ -72,8 +74,6 @@ def test_its_session_may_idle_only_briefly_yet_it_answers_after_a_pause_or_a_sus
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        # A background job inherits an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as server:
         try:
             address = server.stdout.readline().strip() + PATHS[0][1:]
