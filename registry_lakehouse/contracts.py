@@ -336,8 +336,7 @@ class Contract(Model):
         named += [*self.layout.number_columns, *self.layout.widths, *self.layout.dotted_codes]
         named += [column for lacks in self.layout.variants.values() for column in lacks]
         named += [*self.quality.compared_columns, *self.quality.key_columns]
-        named += filter(None, [self.quality.registration_column])
-        named += filter(None, [self.quality.group_column])
+        named += filter(None, [self.quality.registration_column, self.quality.group_column])
         named += [*self.no_change.columns, *self.no_change.same_as_empty]
         if self.privacy:
             named += [*self.privacy.masked, *filter(None, [self.privacy.person_column])]

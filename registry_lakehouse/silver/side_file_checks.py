@@ -14,7 +14,12 @@ from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.silver.dates import parse_date
 from registry_lakehouse.silver.guards import UNITS_LEFT, GuardChecks, guard_of
 from registry_lakehouse.silver.rules import RuleResult
-from registry_lakehouse.silver.snapshot_checks import NEW_UNIT_DAYS, Baseline, check_file
+from registry_lakehouse.silver.snapshot_checks import (
+    NEW_UNIT_DAYS,
+    Baseline,
+    check_file,
+    count_registrations,
+)
 
 
 def check_side_file(
@@ -32,10 +37,8 @@ def check_side_file(
         earlier = baseline.earlier_side_snapshots.get(contract.source)
         results.append(guards.direction(*_count_reversals(stored, earlier, accepted, snapshot)))
     if contract.quality.registration_column:
-        days = stored.rows(snapshot).select(_registered(contract).alias("day"))
-        later = F.count(F.when(F.col("day") > F.lit(date), 1)).alias("later")
-        (row,) = small_result(days.agg(later, F.count("day").alias("dated")))
-        results.append(guards.registrations(row["later"], row["dated"]))
+        counts = count_registrations(stored.rows(snapshot), _registered(contract), date)
+        results.append(guards.registrations(*counts))
     return results
 
 

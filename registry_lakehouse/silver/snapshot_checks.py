@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import pairwise
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from registry_lakehouse.bronze.columns import CORRUPT_RECORD, column_name
@@ -57,10 +57,17 @@ def check_registrations(
     contract: Contract, date: dt.date, rows: DataFrame, unchanged: Counts
 ) -> RuleResult:
     """`unchanged` counts the snapshot's other rows, none of which was registered later."""
-    later = F.count(F.when(F.col("registration_date") > F.lit(date), 1)).alias("later")
-    (row,) = small_result(rows.agg(later, F.count("registration_date").alias("dated")))
-    dated = row["dated"] + unchanged["new.registration_date"]
-    return GuardChecks(contract, date, date).registrations(row["later"], dated)
+    later, dated = count_registrations(rows, F.col("registration_date"), date)
+    dated += unchanged["new.registration_date"]
+    return GuardChecks(contract, date, date).registrations(later, dated)
+
+
+def count_registrations(rows: DataFrame, registered: Column, date: dt.date) -> tuple[int, int]:
+    """Count the rows that were registered after `date`, and all that have a date."""
+    days = rows.select(registered.alias("day"))
+    later = F.count(F.when(F.col("day") > F.lit(date), 1)).alias("later")
+    (row,) = small_result(days.agg(later, F.count("day").alias("dated")))
+    return row["later"], row["dated"]
 
 
 def check_snapshot(
