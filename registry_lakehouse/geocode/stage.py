@@ -18,6 +18,7 @@ from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.lake.tables import Table
+from registry_lakehouse.silver.text import is_filled, without
 
 # A city of this size holds several districts, so there the district is the sharper place.
 _SEVERAL_DISTRICTS = 150_000
@@ -59,7 +60,7 @@ def place_locations(
 
 def _distinct_locations(companies: DataFrame, rules: Geocoding) -> DataFrame:
     # Empty and null share a key, so they must be one location.
-    fields = [F.nullif(name, F.lit("")).alias(name) for name in keys.LOCATION_FIELDS]
+    fields = [without(name, "").alias(name) for name in keys.LOCATION_FIELDS]
     return (
         companies.where(keys.is_domestic())
         .select(*fields)
@@ -111,7 +112,7 @@ def _with_inferred_district(rows: DataFrame) -> DataFrame:
     )
     is_inferred = (
         F.coalesce("postal_code", "named_town_id").isNull()
-        & (F.col("city_key") != "")
+        & is_filled("city_key")
         & (F.col("city_key") != F.col("own_county"))
         & (F.col("likely_votes") * 3 >= F.col("all_votes") * 2)
     )

@@ -16,7 +16,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import BinaryType, LongType
 
 from registry_lakehouse.names.words import LIGATURES, folded_words, vocabulary
-from registry_lakehouse.silver.text import UNACCENTED
+from registry_lakehouse.silver.text import UNACCENTED, is_filled
 
 # The first letters stand above the checksum, so that a look-up skips most of a sorted file, and the
 # start of a word is a range of keys.
@@ -46,9 +46,9 @@ def with_name_keys(names: DataFrame, country: str) -> DataFrame:
     words = [F.col(f"word_{n}") for n in range(_INDEXED_WORDS)]
     texts = [
         F.concat(F.replace("kept", F.lit(" "), F.lit("")), F.lit(_WHOLE)),
-        *(F.when((words[1] != "") & (F.length(w) >= _SHORTEST_ALONE), w) for w in words),
+        *(F.when(is_filled(words[1]) & (F.length(w) >= _SHORTEST_ALONE), w) for w in words),
         *(
-            F.when((words[2] != "") & (second != ""), F.concat(first, second))
+            F.when(is_filled(words[2]) & is_filled(second), F.concat(first, second))
             for first, second in pairwise(words)
         ),
     ]

@@ -35,7 +35,7 @@ from registry_lakehouse.silver.opt_outs import (
     rehashed,
     with_dates_hidden,
 )
-from registry_lakehouse.silver.text import code
+from registry_lakehouse.silver.text import code, is_filled
 
 log = logging.getLogger(__name__)
 
@@ -147,7 +147,7 @@ def _mask_records(
     parts = {name: part for part, names in withheld.columns.items() for name in names}
     parts |= dict.fromkeys(added, next(iter(withheld.columns)))
     masks = {
-        name: F.when(hides(part, date) & (F.col(name) != ""), withheld.placeholder).otherwise(
+        name: F.when(hides(part, date) & is_filled(name), withheld.placeholder).otherwise(
             F.col(name)
         )
         for name, part in parts.items()

@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 
 from registry_lakehouse.bronze.columns import column_name
 from registry_lakehouse.contracts import Layout
+from registry_lakehouse.silver.text import is_filled
 
 HAS_UNPARSEABLE_DATE = "_has_unparseable_date"
 HAS_ANCIENT_DATE = "_has_ancient_date"
@@ -36,7 +37,7 @@ def with_dates(rows: DataFrame, layout: Layout) -> DataFrame:
         "*", *(parse_date(F.col(n), layout.date_format).alias(f"_parsed_{n}") for n in names)
     )
     dates = {name: F.col(f"_parsed_{name}") for name in names}
-    unparseable = [date.isNull() & (F.trim(name) != "") for name, date in dates.items()]
+    unparseable = [date.isNull() & is_filled(F.trim(name)) for name, date in dates.items()]
     ancient = [date < F.lit(_EARLIEST) for date in dates.values()]
     return parsed.select(
         *(name for name in rows.columns if name not in names),

@@ -20,11 +20,22 @@ def as_column(value: Column | str) -> Column:
     return F.col(value) if isinstance(value, str) else value
 
 
+def is_filled(value: Column | str) -> Column:
+    """`value != ""`, which takes Sail 30 times as long for each value that is null or empty.
+
+    It would give `memcmp` an empty buffer's made-up address, which stalls a CPU with AVX-512.
+    """
+    return F.octet_length(value) > 0
+
+
 def without(value: Column | str, *placeholders: object) -> Column:
     """Null where the register writes a placeholder for an unknown."""
     column = as_column(value)
     for placeholder in placeholders:
-        column = F.nullif(column, F.lit(placeholder))
+        if placeholder == "":
+            column = F.when(is_filled(column), column)
+        else:
+            column = F.nullif(column, F.lit(placeholder))
     return column
 
 

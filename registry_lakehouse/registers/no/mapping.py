@@ -10,7 +10,7 @@ from registry_lakehouse.registers.no import ids
 from registry_lakehouse.silver import checksums
 from registry_lakehouse.silver.canonical import canonical
 from registry_lakehouse.silver.codes import first_match, lookup
-from registry_lakehouse.silver.text import code, is_true, text, without
+from registry_lakehouse.silver.text import code, is_filled, is_true, text, without
 
 # Nothing in a record says which revision it follows.
 _REV_2_1_FROM = dt.date(2025, 9, 1)
@@ -100,7 +100,7 @@ def _common_fields(contract: Contract) -> dict[str, Column]:
     follows_nace = activity.rlike("^[0-9]{2}[.][0-9]{1,3}$")
     scheme = F.when(follows_nace & is_rev_2_1, "SN2025").when(follows_nace, "SN2007")
     employees = F.col("antallAnsatte").try_cast("int")
-    gives_headcount = F.nullif("antallAnsatte", F.lit("")).isNotNull()
+    gives_headcount = is_filled("antallAnsatte").eqNullSafe(True)
     # Counts under five are withheld.
     is_withheld = is_true("harRegistrertAntallAnsatte") & ~gives_headcount
     is_foreign = F.coalesce(
