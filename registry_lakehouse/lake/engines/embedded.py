@@ -14,7 +14,8 @@ from typing import cast
 import psutil
 from pysail.spark import SparkConnectServer
 from pyspark.errors import PySparkException
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrameWriter, SparkSession
+from pyspark.sql.connect.client import DefaultChannelBuilder
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 from upath import UPath
 
@@ -25,6 +26,7 @@ from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.predicates import literal
 from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.lake.s3 import s3_access
+from registry_lakehouse.lake.tables import Table
 from registry_lakehouse.settings import Settings
 
 SERVER_IDLE_SECONDS = 30
@@ -37,8 +39,11 @@ _ABOUT_COLUMNS = re.compile(
     re.I,
 )
 
+# Sail would gzip each result for a client in the same process, at about 50 MB a second.
+_NO_COMPRESSION = [("grpc.compression_enabled_algorithms_bitset", 1)]
+_BATCH_ROWS = "32768"
 _TUNING = {
-    "SAIL_EXECUTION__BATCH_SIZE": "32768",
+    "SAIL_EXECUTION__BATCH_SIZE": _BATCH_ROWS,
     "SAIL_PARQUET__WRITE_BATCH_SIZE": "16384",
     # Ids, names and hashes never repeat, so give up on a dictionary for them early.
     "SAIL_PARQUET__DICTIONARY_PAGE_SIZE_LIMIT": "131072",
@@ -89,6 +94,10 @@ class EmbeddedLake(Lake):
                 self.spark.sql(f"CREATE TABLE {layer}.`{name}` USING delta LOCATION '{location}'")
         asked = _ABOUT_COLUMNS.fullmatch(query.replace("`", "").strip())
         return self._list_columns(asked["table"], bool(asked["show"])) if asked else query
+
+    def _save(self, table: Table, writer: DataFrameWriter) -> None:
+        # Sail's Delta writer has its own, smaller batches, which make a write a quarter slower.
+        super()._save(table, writer.option("write_batch_size", _BATCH_ROWS))
 
     def _list_columns(self, table: str, names_only: bool) -> str:
         """Sail's catalog would list no columns for a table that it knows by its location."""
@@ -169,7 +178,8 @@ def _server(memory_limit: int) -> str:
 
 @cache
 def _session(address: str) -> SparkSession:
-    session = cast(SparkSession, ConnectSession.builder.remote(address).create())
+    channel = DefaultChannelBuilder(address, _NO_COMPRESSION)
+    session = cast(SparkSession, ConnectSession.builder.channelBuilder(channel).create())
     for key, value in SESSION_CONF.items():
         session.conf.set(key, value)
     # Or PySpark walks the stack for every expression, to name call sites that Sail never reports.
