@@ -61,23 +61,31 @@ def write_parts(
     """
     drift = Drift(contract, contracts, notes=[])
     records = corrupt = blank = 0
-    with (
-        PartWriter(folder) as writer,
-        closing(_batches(snapshot, drift)) as batches,
-        # The next batch is read while this one is written.
-        closing(prefetch(batches)) as read,
-    ):
+
+    def prepare(read: Iterator[tuple[str, Batch, list[str]]]) -> Generator[pa.Table]:
+        nonlocal records, corrupt, blank
         for file, batch, added in read:
+            first = records + 1
+            records += len(batch.rows)
+            blank += batch.blank
             if len(batch.rows):
                 rows, shifted = _mask(batch.rows, contract, added, privacy_key)
                 faults = _corrupt_records(batch, shifted, file, snapshot, contract)
                 corrupt += len(faults) - faults.null_count
                 hashes = _hashes(rows, contract, faults)
-                if len(kept := select(_with_lineage(rows, file, records + 1, faults, hashes))):
-                    writer.write(kept)
-            records += len(batch.rows)
-            blank += batch.blank
-            on_progress(records)
+                yield _with_lineage(rows, file, first, faults, hashes)
+
+    # One thread reads, one masks and hashes, and this one selects and writes.
+    with (
+        PartWriter(folder) as writer,
+        closing(_batches(snapshot, drift)) as batches,
+        closing(prefetch(batches)) as read,
+        closing(prefetch(prepare(read))) as prepared,
+    ):
+        for rows in prepared:
+            if len(kept := select(rows)):
+                writer.write(kept)
+            on_progress(rows[RECORD_NUMBER][-1].as_py())
     added_columns = list(drift.added.values())
     return Decoded(writer.parts, added_columns, records - corrupt, corrupt, blank, drift.notes)
 

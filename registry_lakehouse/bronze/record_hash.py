@@ -44,37 +44,38 @@ def record_hashes(rows: pa.Table, no_change: NoChange) -> NDArray[np.int64]:
 def _value_hashes(values: pa.Array, name: str, empties: Sequence[str]) -> Hashes:
     """Zero for a value that is null or counts as empty."""
     offsets = np.frombuffer(values.buffers()[1], np.int32, len(values) + 1, 4 * values.offset)
-    lengths = np.diff(offsets)
     counts = values.is_valid()
     if empties:
         counts = pc.and_(counts, pc.invert(pc.is_in(values, pa.array(empties))))
-    filled = np.flatnonzero(counts.to_numpy(zero_copy_only=False) & (lengths > 0))
+    lengths = np.diff(offsets) * counts.to_numpy(zero_copy_only=False)
+    widths = (lengths + 7) >> 3
+    padded = np.concatenate([text_bytes(values), np.zeros(8, np.uint8)])
+    seed = np.uint64(int.from_bytes(hashlib.sha256(name.encode()).digest()[:8]))
     hashes = np.zeros(len(values), np.uint64)
-    if len(filled):
-        seed = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8])
-        sums = _word_sums(text_bytes(values), offsets[filled], lengths[filled])
-        hashes[filled] = mixed(sums + np.uint64(seed))
+    # Values of as many words are fetched as one matrix, which is far quicker than word by word.
+    for width in np.flatnonzero(np.bincount(widths)[1:]) + 1:
+        own = np.flatnonzero(widths == width)
+        hashes[own] = mixed(_word_sums(padded, offsets[own], lengths[own], int(width)) + seed)
     return hashes
 
 
 def _word_sums(
-    text: NDArray[np.uint8], starts: NDArray[np.int32], lengths: NDArray[np.int32]
+    text: NDArray[np.uint8], starts: NDArray[np.int32], lengths: NDArray[np.int32], width: int
 ) -> Hashes:
-    """Add up each value's words of eight bytes, each mixed with its place in the value."""
-    padded = np.concatenate([text, np.zeros(8, np.uint8)])
-    word_at: Hashes = np.ndarray(len(text) + 1, "<u8", padded, strides=1)
-    counts = (lengths + 7) >> 3
-    ends = np.cumsum(counts)
-    firsts = ends - counts
-    places = np.arange(ends[-1]) - np.repeat(firsts, counts)
-    words = word_at[np.repeat(starts, counts) + (places << 3)]
-    words[ends - 1] &= _OWN_BYTES[-lengths & 7]
-    sums: Hashes = np.add.reduceat(mixed(words + places.view(np.uint64) * _ODD), firsts)
+    """Add up each value's `width` words of eight bytes, each mixed with its place in the value."""
+    value_at = np.ndarray(len(text) + 1 - 8 * width, f"V{8 * width}", text, strides=1)
+    words = value_at[starts].view("<u8").reshape(-1, width).T.copy()
+    words[-1] &= _OWN_BYTES.take(-lengths & 7)
+    words += np.arange(width, dtype=np.uint64)[:, None] * _ODD
+    sums: Hashes = mixed(words).sum(axis=0)
     return sums + lengths.astype(np.uint64)
 
 
 def mixed(words: Hashes) -> Hashes:
     """Spread each word's bits over all of it. Erasures' stored buckets depend on this too."""
     for _ in range(2):
-        words = (words ^ (words >> np.uint64(32))) * _ODD
+        spread = words >> np.uint64(32)
+        spread ^= words
+        spread *= _ODD
+        words = spread
     return words

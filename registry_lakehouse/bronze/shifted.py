@@ -17,6 +17,8 @@ from registry_lakehouse.contracts import Contract
 
 # More letters than `[ND]`, `NULL` or a timestamp has.
 _WORDS = r"(\pL\PL*){5}"
+# It finds all that `_WORDS` does, which Arrow takes 10 ms to compile for each batch.
+_MAYBE_WORDS = "([^ -@][ -@]*){5}"
 
 
 def shifted_rows(published: pa.Table, masked: pa.Table, contract: Contract) -> list[int]:
@@ -55,6 +57,8 @@ def blank_rows(rows: pa.Table, indices: list[int], contract: Contract) -> pa.Tab
 def _rows_with_words(column: pa.Array) -> list[int]:
     values = column.dictionary if pa.types.is_dictionary(column.type) else column
     if text_bytes(values).max(initial=0) < ord("A"):
+        return []
+    if not pc.match_substring_regex(values, _MAYBE_WORDS).true_count:
         return []
     found = pc.match_substring_regex(values, _WORDS)
     return _true_indices(found if values is column else found.take(column.indices))
