@@ -147,7 +147,6 @@ def without_contacts(pairs):
 )
 def test_an_array_is_split_as_python_reads_it_or_refused_as_python_does(items, indent, edits, size):
     array = b"[" + damaged(json.dumps(items, indent=indent).encode()[1:], edits)
-    assume(b"\f" not in array and b"\v" not in array)  # which ijson takes for white space
     assume(not re.search(rb"[eE][+-]?[0-9]{10}", array))  # which Python takes for infinity
     try:
         expected = json.loads(array.decode(), object_pairs_hook=without_contacts)
