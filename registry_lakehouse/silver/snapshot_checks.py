@@ -1,7 +1,7 @@
 """Compare a snapshot with the last accepted one, for the guards."""
 
 import datetime as dt
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import pairwise
@@ -173,21 +173,39 @@ def check_file(
     keys = quality.key_columns or ([contract.identifier.column] if contract.identifier else [])
     key = F.concat_ws("\t", *map(column_name, keys or contract.layout.columns)).alias("_key")
     stored = StoredSnapshots(lake, contract)
+    has_ids = contract.identifier and not quality.key_columns
 
     def units(snapshot_id: str) -> DataFrame:
         rows = stored.rows(snapshot_id).where(F.col(CORRUPT_RECORD).isNull())
-        if contract.identifier and not quality.key_columns:
+        if has_ids:
             return rows.select(key, *columns, *([by] if by else []))
         # Such a key repeats: a postcode has a row for each of its places.
         grouped = rows.where(F.col(by).isin(*groups)).groupBy(key, by) if by else rows.groupBy(key)
         return grouped.agg(*(F.max(column).alias(column) for column in columns))
 
+    old, new = units(accepted), units(snapshot)
+    if has_ids and not by and (differing := stored.differing(accepted, snapshot)) is not None:
+        groups_counts = {None: _compare_among(lake, differing.select(key), old, new, columns)}
+    else:
+        groups_counts = compare(old, new, "_key", columns, by=by)
     date, since = date_of(snapshot), date_of(accepted)
     results = []
-    for group, counts in compare(units(accepted), units(snapshot), "_key", columns, by=by).items():
+    for group, counts in groups_counts.items():
         guards = GuardChecks(
             contract, date, since, f"{contract.source}{f'/{group}' if by else ''}:"
         )
         size = guards.size(counts["new"], counts["old"], fewest=FEWEST_ROWS if by else 1)
         results += [size, *guards.differences(counts, names)]
     return results
+
+
+def _compare_among(
+    lake: Lake, keys: DataFrame, old: DataFrame, new: DataFrame, columns: Sequence[str]
+) -> Counts:
+    """The counts of two whole files, whose units are the same but for those with these keys."""
+    with lake.staging() as staging:
+        distinct = staging.checkpoint(keys.distinct())
+        # The small side first: Sail holds the left one in memory.
+        before, after = (staging.checkpoint(distinct.join(rows, "_key")) for rows in (old, new))
+        counts = compare(before, after, "_key", columns)[None]
+    return with_unchanged(counts, count_values(new, columns), columns)

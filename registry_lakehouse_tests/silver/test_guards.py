@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from registry_lakehouse.bronze.stored_snapshots import StoredSnapshots
 from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.operations.recovery import writing
 from registry_lakehouse.operations.status import source_statuses
@@ -12,6 +13,7 @@ from registry_lakehouse.pipeline.approval import approve
 from registry_lakehouse.pipeline.gazetteer import gazetteer
 from registry_lakehouse.settings import Settings
 from registry_lakehouse.silver.guards import GuardChecks
+from registry_lakehouse.silver.snapshot_checks import check_file
 from registry_lakehouse_tests.support.registers import (
     british,
     estonian,
@@ -224,6 +226,25 @@ def test_a_side_file_that_goes_back_in_time_is_stopped(workshop):
     assert "8 of the 8 units that were new on 2025-10-01 are gone, and 8 of the 8" in entry.message
     assert f"withdraw no_workplaces --date {NOV}" in entry.message
     assert workshop.load("no_workplaces", NOV, workplaces_of(2)).outcome == "done"
+
+
+def test_a_side_file_stored_as_changes_is_judged_like_a_whole_one(workshop):
+    changed = workplaces_of(1)
+    changed[:5] = [own | {"navn": "NYTT NAVN"} for own in changed[:5]]
+    changed[5:8] = [own | {"naeringskode1": None} for own in changed[5:8]]
+    load_norway(workshop, SEP, workplaces_of(0))
+    load_norway(workshop, OCT, changed)
+    contract = workshop.plan.contracts["no_workplaces"]
+    old, new = (snapshot.id for snapshot in workshop.plan.landed["no_workplaces"])
+
+    with writing(workshop.settings) as session:
+        assert StoredSnapshots(session.lake, contract).chain(new) == [old, new]
+        from_changes = check_file(session.lake, contract, new, old)
+        StoredSnapshots(session.lake, contract).detach([old])
+        assert from_changes == check_file(session.lake, contract, new, old)
+    counts = {result.rule: (result.failed_rows, result.checked_rows) for result in from_changes}
+    assert counts["no_workplaces:units_left"] == (8, 200)
+    assert counts["no_workplaces:values_changed.navn"] == (5, 192)
 
 
 def test_an_older_side_file_is_known_by_its_registrations_after_a_single_one(workshop):
