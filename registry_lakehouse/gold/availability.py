@@ -65,7 +65,7 @@ STATES: dict[Topic, tuple[str, str]] = {
 
 
 def count_file(companies: DataFrame) -> dict[str, int]:
-    """Count, in one pass, the rows that fill each of `FIELDS` and that show each topic."""
+    """Count the rows that fill each of `FIELDS` and that show each topic."""
     status = F.col("status")
     conditions = {
         "status": status != "unknown",
@@ -78,9 +78,10 @@ def count_file(companies: DataFrame) -> dict[str, int]:
         "active_coded": is_active() & F.col("nace_code").isNotNull(),
         "active_staffed": is_active() & F.col("employees_min").isNotNull(),
     }
-    counts = {"companies": F.count("*")} | {field: F.count(field) for field in FIELDS}
-    counts |= {name: count_where(condition) for name, condition in conditions.items()}
-    return small_result(companies.agg(*(n.alias(name) for name, n in counts.items())))[0]
+    # Apart, since Sail then takes the plain counts from the files' statistics.
+    plain = F.count("*").alias("companies"), *(F.count(field).alias(field) for field in FIELDS)
+    met = (count_where(condition).alias(name) for name, condition in conditions.items())
+    return small_result(companies.agg(*plain))[0] | small_result(companies.agg(*met))[0]
 
 
 @dataclass(frozen=True)

@@ -39,9 +39,11 @@ def queue_addresses(session: WriteSession, partition: Partition) -> None:
     log.info("queueing addresses")
     store = Store(plan.settings.root_path, country)
     companies = session.lake.read(dim_company.TABLE).where(matching(country_code=country))
-    unsettled = unsettled_addresses(companies, contract, store.settled_keys())
-    rows = small_result(next_addresses(companies, contract, unsettled, size), size)
-    unqueued = unsettled.count() - size if len(rows) == size else 0
+    with session.lake.staging() as staging:
+        settled = store.settled_keys()
+        unsettled = staging.checkpoint(unsettled_addresses(companies, contract, settled))
+        rows = small_result(next_addresses(companies, contract, unsettled, size), size)
+        unqueued = unsettled.count() - len(rows)
     is_synthetic = plan.is_synthetic
     rows.sort(key=lambda row: row["key"])
     store.set_queue([Request(**row, is_synthetic=is_synthetic) for row in rows], unqueued)

@@ -47,8 +47,9 @@ def split_rows(staged: DataFrame, staging: Staging) -> SplitRows:
     if not any(bits & ERROR_BITS for tally in tallies.values() for bits in tally):
         faulty = faulty.limit(0)
 
-    # Repeated keys are found on two narrow columns; only their few wide rows are then ranked.
-    counts = sound.groupBy("valid_from", "company_key").count()
+    # Repeated keys are found on narrow columns; only their few wide rows are then ranked.
+    # Sail groups by one column in a quarter of the time, so a date that all rows share is left out.
+    counts = sound.groupBy("company_key", *(["valid_from"] if len(tallies) > 1 else [])).count()
     repeated = staging.checkpoint(counts.where(F.col("count") > 1).select("company_key").distinct())
     if repeated.isEmpty():
         return SplitRows(sound, faulty, dict(tallies), {})
