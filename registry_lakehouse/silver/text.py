@@ -32,16 +32,18 @@ def without(value: Column | str, *placeholders: object) -> Column:
     """Null where the register writes a placeholder for an unknown."""
     column = as_column(value)
     for placeholder in placeholders:
-        if placeholder == "":
-            column = F.when(is_filled(column), column)
-        else:
-            column = F.nullif(column, F.lit(placeholder))
-    return column
+        column = F.nullif(column, F.lit(placeholder))
+    return _if_filled(value, column) if "" in placeholders else column
+
+
+def _if_filled(value: Column | str, cleaned: Column) -> Column:
+    """Skip a named column's empty values. To test an expression too would double the plan."""
+    return F.when(is_filled(value), cleaned) if isinstance(value, str) else cleaned
 
 
 def code(value: Column | str) -> Column:
     """Trimmed, and null when empty. Cheaper than `text`, for values without inner spaces."""
-    return without(F.trim(value), "")
+    return _if_filled(value, without(F.trim(value), ""))
 
 
 def text(value: Column | str) -> Column:
@@ -49,9 +51,8 @@ def text(value: Column | str) -> Column:
     column = as_column(value)
     # Nearly all text is clean, and looking is several times cheaper than replacing.
     is_odd = column.rlike(f"  |[{_ODD_SPACE}]")
-    return code(
-        F.when(is_odd, F.regexp_replace(column, f"[ {_ODD_SPACE}]+", " ")).otherwise(column)
-    )
+    spaced = F.when(is_odd, F.regexp_replace(column, f"[ {_ODD_SPACE}]+", " ")).otherwise(column)
+    return _if_filled(value, code(spaced))
 
 
 def joined(separator: str, *parts: Column | str) -> Column:
