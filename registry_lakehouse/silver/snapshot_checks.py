@@ -14,8 +14,10 @@ from registry_lakehouse.bronze.stored_snapshots import StoredSnapshots
 from registry_lakehouse.contracts import Contract
 from registry_lakehouse.ingest.snapshots import date_of
 from registry_lakehouse.lake.concurrency import run_concurrently
+from registry_lakehouse.lake.hashing import hash_of
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.results import small_result
+from registry_lakehouse.lake.staging import Staging
 from registry_lakehouse.silver.comparison import Counts, compare, count_values, with_unchanged
 from registry_lakehouse.silver.guards import GuardChecks, check_limits
 from registry_lakehouse.silver.history import Difference, History
@@ -27,6 +29,7 @@ from registry_lakehouse.silver.tables import ATTRIBUTES
 NEW_UNIT_DAYS = 31
 
 _ID = "business_id"
+_KEY = "_key"
 # Accounts fall due, and are filed, for much of a register on one day.
 _UNGUARDED = (_ID, "grain", "has_overdue_accounts", "accounts_overdue_since")
 _COLUMNS = [column.name for column in ATTRIBUTES if column.name not in _UNGUARDED]
@@ -171,26 +174,26 @@ def check_file(
     check_limits(contract, names)
     columns, by = list(names.values()), quality.group_column and column_name(quality.group_column)
     keys = quality.key_columns or ([contract.identifier.column] if contract.identifier else [])
-    key = F.concat_ws("\t", *map(column_name, keys or contract.layout.columns)).alias("_key")
+    key = F.concat_ws("\t", *map(column_name, keys or contract.layout.columns)).alias(_KEY)
     stored = StoredSnapshots(lake, contract)
-    has_ids = contract.identifier and not quality.key_columns
 
-    def units(snapshot_id: str) -> DataFrame:
+    def records(snapshot_id: str) -> DataFrame:
         rows = stored.rows(snapshot_id).where(F.col(CORRUPT_RECORD).isNull())
-        if has_ids:
-            return rows.select(key, *columns, *([by] if by else []))
-        # Such a key repeats: a postcode has a row for each of its places.
-        grouped = rows.where(F.col(by).isin(*groups)).groupBy(key, by) if by else rows.groupBy(key)
-        return grouped.agg(*(F.max(column).alias(column) for column in columns))
+        if by:
+            return rows.where(F.col(by).isin(*groups)).select(key, by, *columns)
+        return rows.select(key, *columns)
 
-    old, new = units(accepted), units(snapshot)
-    if has_ids and not by and (differing := stored.differing(accepted, snapshot)) is not None:
-        groups_counts = {None: _compare_among(lake, differing.select(key), old, new, columns)}
+    old, new = records(accepted), records(snapshot)
+    if by or quality.key_columns or not contract.identifier:
+        # Such a key repeats: a postcode has a row for each of its places.
+        found = compare(_units(old, columns), _units(new, columns), _KEY, columns, by=by)
     else:
-        groups_counts = compare(old, new, "_key", columns, by=by)
+        differing = stored.differing(accepted, snapshot)
+        among = None if differing is None else differing.select(key)
+        found = {None: _compare_by_id(lake, old, new, columns, among)}
     date, since = date_of(snapshot), date_of(accepted)
     results = []
-    for group, counts in groups_counts.items():
+    for group, counts in found.items():
         guards = GuardChecks(
             contract, date, since, f"{contract.source}{f'/{group}' if by else ''}:"
         )
@@ -199,13 +202,35 @@ def check_file(
     return results
 
 
-def _compare_among(
-    lake: Lake, keys: DataFrame, old: DataFrame, new: DataFrame, columns: Sequence[str]
+def _compare_by_id(
+    lake: Lake, old: DataFrame, new: DataFrame, columns: Sequence[str], among: DataFrame | None
 ) -> Counts:
-    """The counts of two whole files, whose units are the same but for those with these keys."""
+    """`among` has the keys of all records that differ, if those are known."""
     with lake.staging() as staging:
-        distinct = staging.checkpoint(keys.distinct())
+        whole = _units_by_id(new, columns, staging)
+        if among is None:
+            return compare(_units_by_id(old, columns, staging), whole, _KEY, columns)[None]
+        keys = staging.checkpoint(among.distinct())
         # The small side first: Sail holds the left one in memory.
-        before, after = (staging.checkpoint(distinct.join(rows, "_key")) for rows in (old, new))
-        counts = compare(before, after, "_key", columns)[None]
-    return with_unchanged(counts, count_values(new, columns), columns)
+        before, after = (
+            staging.checkpoint(_units(keys.join(r, _KEY), columns)) for r in (old, new)
+        )
+        differing = compare(before, after, _KEY, columns)[None]
+        return with_unchanged(differing, count_values(whole, columns), columns)
+
+
+def _units(records: DataFrame, columns: Sequence[str]) -> DataFrame:
+    """One row a key, since a join would count a repeated key's rows by their square."""
+    keys = [name for name in records.columns if name not in columns]
+    return records.groupBy(*keys).agg(*(F.max(name).alias(name) for name in columns))
+
+
+def _units_by_id(records: DataFrame, columns: Sequence[str], staging: Staging) -> DataFrame:
+    """`_units`, in far less time and memory where few keys repeat."""
+    hashed = records.withColumn("_hash", hash_of(F.col(_KEY), varying=_KEY))
+    counts = hashed.groupBy("_hash").count()
+    repeated = staging.checkpoint(counts.where(F.col("count") > 1).select("_hash"))
+    if repeated.isEmpty():
+        return records
+    single, others = (hashed.join(repeated, "_hash", how) for how in ("left_anti", "left_semi"))
+    return single.unionByName(_units(others, columns)).drop("_hash")

@@ -232,8 +232,10 @@ def test_a_side_file_stored_as_changes_is_judged_like_a_whole_one(workshop):
     changed = workplaces_of(1)
     changed[:5] = [own | {"navn": "NYTT NAVN"} for own in changed[:5]]
     changed[5:8] = [own | {"naeringskode1": None} for own in changed[5:8]]
-    load_norway(workshop, SEP, workplaces_of(0))
-    load_norway(workshop, OCT, changed)
+    # A repeated id is one unit, and so are all records without one.
+    odd = [changed[50], *[changed[50] | {"organisasjonsnummer": None}] * 2]
+    load_norway(workshop, SEP, workplaces_of(0) + odd)
+    load_norway(workshop, OCT, changed + odd + changed[:1])
     contract = workshop.plan.contracts["no_workplaces"]
     old, new = (snapshot.id for snapshot in workshop.plan.landed["no_workplaces"])
 
@@ -243,8 +245,8 @@ def test_a_side_file_stored_as_changes_is_judged_like_a_whole_one(workshop):
         StoredSnapshots(session.lake, contract).detach([old])
         assert from_changes == check_file(session.lake, contract, new, old)
     counts = {result.rule: (result.failed_rows, result.checked_rows) for result in from_changes}
-    assert counts["no_workplaces:units_left"] == (8, 200)
-    assert counts["no_workplaces:values_changed.navn"] == (5, 192)
+    assert counts["no_workplaces:units_left"] == (8, 201)
+    assert counts["no_workplaces:values_changed.navn"] == (5, 193)
 
 
 def test_an_older_side_file_is_known_by_its_registrations_after_a_single_one(workshop):
