@@ -176,15 +176,16 @@ def check_file(
     keys = quality.key_columns or ([contract.identifier.column] if contract.identifier else [])
     key = F.concat_ws("\t", *map(column_name, keys or contract.layout.columns)).alias(_KEY)
     stored = StoredSnapshots(lake, contract)
+    has_ids = contract.identifier and not quality.key_columns
 
     def records(snapshot_id: str) -> DataFrame:
         rows = stored.rows(snapshot_id).where(F.col(CORRUPT_RECORD).isNull())
-        if by:
-            return rows.where(F.col(by).isin(*groups)).select(key, by, *columns)
-        return rows.select(key, *columns)
+        if by and not has_ids:
+            rows = rows.where(F.col(by).isin(*groups))
+        return rows.select(key, *([by] if by else []), *columns)
 
     old, new = records(accepted), records(snapshot)
-    if by or quality.key_columns or not contract.identifier:
+    if by or not has_ids:
         # Such a key repeats: a postcode has a row for each of its places.
         found = compare(_units(old, columns), _units(new, columns), _KEY, columns, by=by)
     else:

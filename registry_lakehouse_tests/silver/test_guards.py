@@ -249,6 +249,18 @@ def test_a_side_file_stored_as_changes_is_judged_like_a_whole_one(workshop):
     assert counts["no_workplaces:values_changed.navn"] == (5, 193)
 
 
+def test_a_side_file_with_ids_is_judged_in_each_of_its_groups(workshop):
+    load_norway(workshop, SEP, workplaces_of(0))
+    load_norway(workshop, OCT, workplaces_of(1))
+    contract = workshop.plan.contracts["no_workplaces"]
+    quality = contract.quality.model_copy(update={"group_column": "organisasjonsform.kode"})
+    old, new = (snapshot.id for snapshot in workshop.plan.landed["no_workplaces"])
+
+    with writing(workshop.settings) as session:
+        found = check_file(session.lake, contract.model_copy(update={"quality": quality}), new, old)
+    assert {r.rule: r.failed_rows for r in found}["no_workplaces/BEDR:units_left"] == 8
+
+
 def test_an_older_side_file_is_known_by_its_registrations_after_a_single_one(workshop):
     recent = [workplace(n, 0, registreringsdatoEnhetsregisteret="2025-09-15") for n in (220, 221)]
     load_norway(workshop, OCT, workplaces_of(1) + recent)
