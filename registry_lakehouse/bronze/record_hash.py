@@ -74,8 +74,5 @@ def _word_sums(
 def mixed(words: Hashes) -> Hashes:
     """Spread each word's bits over all of it. Erasures' stored buckets depend on this too."""
     for _ in range(2):
-        spread = words >> np.uint64(32)
-        spread ^= words
-        spread *= _ODD
-        words = spread
+        words = (words ^ (words >> np.uint64(32))) * _ODD
     return words

@@ -68,7 +68,7 @@ class RecordIndex:
     def _search(self, hashes: Hashes) -> NDArray[np.intp]:
         """Where each hash first stands, if it is there at all.
 
-        Its first bits tell that to within a few places. A binary search takes ten times as long,
+        Its first bits tell that to within a few places. A binary search takes five times as long,
         since it waits for memory at each step.
         """
         at = self._bucket_starts.take((hashes >> self._shift).view(np.int64)).astype(np.intp)

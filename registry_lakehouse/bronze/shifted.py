@@ -17,7 +17,7 @@ from registry_lakehouse.contracts import Contract
 
 # More letters than `[ND]`, `NULL` or a timestamp has.
 _WORDS = r"(\pL\PL*){5}"
-# It finds all that `_WORDS` does, which Arrow takes 10 ms to compile for each batch.
+# It finds all that `_WORDS` does, which Arrow takes 6 ms to compile for each batch.
 _MAYBE_WORDS = "([^ -@][ -@]*){5}"
 
 

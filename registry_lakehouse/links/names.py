@@ -1,5 +1,6 @@
 """Normalise company names, so that they can be compared across registers."""
 
+import string
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -61,7 +62,7 @@ class NameRules:
     def block(self, name: Column | str) -> Column:
         """A name's blocking key: its first word, unless normalising could change that."""
         first = F.lower(F.substring_index(as_column(name), " ", 1))
-        is_plain = first.rlike("^[a-z0-9]*\\z")
+        is_plain = F.btrim(first, F.lit(string.ascii_lowercase + string.digits)) == ""
         leading = sorted({"the", *(form.split()[0] for form in self.forms)})
         return F.when(is_plain & ~first.isin(leading), first).otherwise(_ANY)
 
