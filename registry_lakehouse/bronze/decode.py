@@ -32,6 +32,10 @@ from registry_lakehouse.bronze.shifted import blank_rows, shifted_rows
 from registry_lakehouse.contracts import Contract, Contracts
 from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest.snapshots import Snapshot
+from registry_lakehouse.workers import Workers
+
+# Of JSON. They take about as long as starting the workers.
+_BLOCKS_ALONE = 8
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,10 @@ def write_parts(
 
 def _batches(snapshot: Snapshot, drift: Drift) -> Generator[tuple[str, Batch, list[str]]]:
     """Yield each batch with its file and the columns added so far."""
-    with closing(_files(snapshot, drift)) as files:
+    with (
+        Workers(alone=_BLOCKS_ALONE) as workers,
+        closing(_files(snapshot, drift, workers)) as files,
+    ):
         for file, batches in files:
             resaved = ResavedFile(drift.contract, file, drift.notes)
             for batch in batches:
@@ -101,8 +108,10 @@ def _batches(snapshot: Snapshot, drift: Drift) -> Generator[tuple[str, Batch, li
             resaved.finish()
 
 
-def _files(snapshot: Snapshot, drift: Drift) -> Generator[tuple[str, Iterator[Batch]]]:
-    json = JsonReader(drift) if drift.contract.file.kind == "json" else None
+def _files(
+    snapshot: Snapshot, drift: Drift, workers: Workers
+) -> Generator[tuple[str, Iterator[Batch]]]:
+    json = JsonReader(drift, workers) if drift.contract.file.kind == "json" else None
     for stored in snapshot.manifest.stored:
         path = snapshot.folder / stored.path
         if not path.exists():

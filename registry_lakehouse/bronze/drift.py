@@ -81,10 +81,7 @@ class Drift:
         if not new:
             return
         if len(self.added) + len(new) > limits.ADDED_COLUMNS:
-            raise RefusedError(
-                f"{file} adds more than the limit of {limits.ADDED_COLUMNS} columns. Check that it "
-                f"is a file of {self.contract.source}."
-            )
+            raise self.too_many_columns(file)
         limits.check_column_names(new, file)
         if self.contract.layout.added_columns != "allow":
             raise RefusedError(
@@ -102,6 +99,12 @@ class Drift:
             self.added[name] = column_name(name)
             taken.append(column_name(name))
         self.notes.append(f"{file} adds the columns {', '.join(new)}.")
+
+    def too_many_columns(self, file: str) -> RefusedError:
+        return RefusedError(
+            f"{file} adds more than the limit of {limits.ADDED_COLUMNS} columns. Check that it "
+            f"is a file of {self.contract.source}."
+        )
 
     def missing_columns(self, missing: list[str], unknown: list[str], file: str) -> RefusedError:
         pairs = [(column, name) for column in missing for name in _closest(column, unknown, 0.6)]

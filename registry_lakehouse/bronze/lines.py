@@ -15,17 +15,18 @@ from registry_lakehouse.errors import RefusedError
 
 # A row takes memory for every column however short its line is.
 _BLOCK_LINES = 100_000
+_JSON_BLOCK_LINES = 10_000
 
 
 def line_blocks(
     chunks: Iterator[bytes], contract: Contract, file: str, notes: list[str]
 ) -> Iterator[bytes]:
     """Yield blocks that end in a line feed, with any invalid bytes left in for the reader."""
-    rest = b""
+    rest, most = b"", _JSON_BLOCK_LINES if contract.file.kind == "json" else _BLOCK_LINES
     for chunk in _with_line_feeds(_as_utf8(chunks, contract, file, notes)):
         end = chunk.rfind(b"\n") + 1
         if end:
-            yield from _split_long_block(b"".join((rest, memoryview(chunk)[:end])))
+            yield from _split_long_block(b"".join((rest, memoryview(chunk)[:end])), most)
             rest = b""
         rest += chunk[end:]
         limits.check_record_length(len(rest), file)
@@ -75,11 +76,11 @@ def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
         yield chunk.replace(b"\r", b"\n") if uses_returns else chunk
 
 
-def _split_long_block(block: bytes) -> Iterator[bytes]:
+def _split_long_block(block: bytes, most: int) -> Iterator[bytes]:
     is_end = np.frombuffer(block, np.uint8) == ord("\n")
     start = 0
-    if np.count_nonzero(is_end) > _BLOCK_LINES:
-        for end in (np.flatnonzero(is_end)[_BLOCK_LINES - 1 : -1 : _BLOCK_LINES] + 1).tolist():
+    if np.count_nonzero(is_end) > most:
+        for end in (np.flatnonzero(is_end)[most - 1 : -1 : most] + 1).tolist():
             yield block[start:end]
             start = end
     yield block[start:]

@@ -1,7 +1,7 @@
 """Store a JSON array of any size as gzipped NDJSON parts."""
 
-import io
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -11,35 +11,63 @@ from upath import UPath
 
 from registry_lakehouse.ingest import limits, storage
 from registry_lakehouse.ingest.formats import UnfitError
-from registry_lakehouse.ingest.json_reader import check_record_length, read_records
+from registry_lakehouse.ingest.json_reader import Block, check_record_length, parse, read_blocks
+from registry_lakehouse.workers import Workers
 
-PART_RECORDS = 100_000
+PART_BYTES = 256 * limits.MIB
 
+_BLOCKS_A_TASK = 8
+_TASKS_ALONE = 16
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
 
 
-def write_parts(lines: Iterator[bytes], folder: UPath, prefix: str) -> list[UPath]:
+def write_parts(pieces: Iterator[bytes], folder: UPath, prefix: str) -> list[UPath]:
+    """Each piece is some whole lines."""
     parts = []
-    for number, first in enumerate(lines):
+    for number, first in enumerate(pieces):
         parts.append(folder / f"{prefix}part-{number:05}.ndjson.gz")
         with (
             storage.create(parts[-1]) as file,
-            igzip.IGzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as packed,
-            io.BufferedWriter(packed, limits.MIB) as part,
+            igzip.IGzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as part,
         ):
-            part.writelines(chain([first], islice(lines, PART_RECORDS - 1)))
+            for piece in chain([first], pieces):
+                part.write(piece)
+                if part.tell() >= PART_BYTES:
+                    break
     if not parts:
         raise UnfitError("is a JSON array without records. Get it from the publisher again.")
     return parts
 
 
-def ndjson_lines(
+def as_ndjson(
     arrays: Iterable[IO[bytes]], dropped: Collection[str], kept: Collection[str] = ()
-) -> Iterator[bytes]:
+) -> Generator[bytes]:
     """Yield the records without the `dropped` keys at any depth, and with only any `kept` paths."""
-    records = chain.from_iterable(map(read_records, arrays))
+    blocks = chain.from_iterable(map(read_blocks, arrays))
+    tasks = iter(lambda: list(islice(blocks, _BLOCKS_A_TASK)), [])
+    has_records, found = False, set[str]()
+    with Workers(alone=_TASKS_ALONE) as workers:
+        for lines, paths in workers.map(partial(_convert, dropped=dropped, kept=kept), tasks):
+            found |= paths
+            if lines:
+                has_records = True
+                yield lines
+    # Bronze could not tell, since a renamed key is in nothing that is kept.
+    if has_records and (missing := [path for path in kept if path not in found]):
+        raise UnfitError(
+            f"has no record with {' or '.join(missing)}. Check that it is that source's file, "
+            "and whether the publisher has renamed a key."
+        )
+
+
+def _convert(
+    blocks: list[Block], dropped: Collection[str], kept: Collection[str]
+) -> tuple[bytes, set[str]]:
+    """The blocks' records as lines, and the `kept` paths that they have."""
+    records = chain.from_iterable(map(parse, blocks))
     encoded_keys = [_ENCODER.encode(key) + b":" for key in dropped]
-    for record in _select(records, kept) if kept else records:
+    lines, found = [], set[str]()
+    for record in _select(records, kept, found) if kept else records:
         if type(record) is dict:
             for key in dropped:
                 record.pop(key, None)
@@ -48,16 +76,16 @@ def ndjson_lines(
         if any(map(line.__contains__, encoded_keys)):
             line = _ENCODER.encode(_without_keys(record, dropped))
         check_record_length(len(line) + 1)
-        yield line + b"\n"
+        lines.append(line)
+    return b"\n".join([*lines, b""]), found
 
 
-def _select(records: Iterator[Any], paths: Collection[str]) -> Iterator[dict[str, Any] | None]:
+def _select(
+    records: Iterator[Any], paths: Collection[str], found: set[str]
+) -> Iterator[dict[str, Any] | None]:
     """Keep only the dotted paths, so that what nobody has vetted never lands."""
     keys_of = {path: path.split(".") for path in paths}
-    found: set[str] = set()
-    has_records = False
     for record in records:
-        has_records = True
         kept: dict[str, Any] = {}
         for path, keys in keys_of.items():
             value = record
@@ -70,12 +98,6 @@ def _select(records: Iterator[Any], paths: Collection[str]) -> Iterator[dict[str
                     parent = parent.setdefault(key, {})
                 parent[keys[-1]] = value
         yield kept if type(record) is dict else None
-    # Bronze could not tell, since a renamed key is in nothing that is kept.
-    if has_records and (missing := [path for path in paths if path not in found]):
-        raise UnfitError(
-            f"has no record with {' or '.join(missing)}. Check that it is that source's file, "
-            "and whether the publisher has renamed a key."
-        )
 
 
 def _without_keys(value: Any, dropped: Collection[str]) -> Any:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 from itertools import accumulate
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import msgspec
 
@@ -32,17 +32,26 @@ _SURROGATES = re.compile(
 _ADVICE = "which no register's file does. Check where it came from."
 
 
-def read_records(array: IO[bytes]) -> Iterator[Any]:
+class Block(NamedTuple):
+    """Whole records, as an array of their own."""
+
+    text: bytes
+    # How much of the file had been read.
+    position: int
+    may_be_empty: bool
+
+
+def read_blocks(array: IO[bytes]) -> Iterator[Block]:
     start = array.read(len(BOM_UTF8))
     position, text, is_cut = len(start), start.removeprefix(BOM_UTF8), False
     while block := array.read(BLOCK_BYTES):
         position += len(block)
         text += block
         if comma := _last_comma_between_records(text):
-            yield from _parse(text[:comma] + b"]", position, may_be_empty=False)
+            yield Block(text[:comma] + b"]", position, may_be_empty=False)
             text, is_cut = b"[" + text[comma + 1 :], True
         check_record_length(len(text))
-    yield from _parse(text, position, may_be_empty=not is_cut)
+    yield Block(text, position, may_be_empty=not is_cut)
 
 
 def check_record_length(length: int) -> None:
@@ -72,7 +81,8 @@ def _last_comma_between_records(text: bytes) -> int | None:
     return None
 
 
-def _parse(text: bytes, position: int, *, may_be_empty: bool) -> list[Any]:
+def parse(block: Block) -> list[Any]:
+    text, position, may_be_empty = block
     if _SAMPLED_DIGITS.search(text[::100]) and _DIGITS.search(text):
         raise UnfitError(f"has a number of over {limits.JSON_DIGITS:,} digits, {_ADVICE}")
     if b"\\" in text:

@@ -18,7 +18,7 @@ import shutil
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -237,8 +237,8 @@ class SourceLanding:
                 prefix = "" if self.contract.file.count == "one" else f"{item.file.name}-"
                 layout = self.contract.layout
                 kept = layout.columns if layout.added_columns == "drop" else ()
-                lines = json_arrays.ndjson_lines(streams, dropped, kept)
-                return json_arrays.write_parts(lines, self.staging, prefix)
+                with closing(json_arrays.as_ndjson(streams, dropped, kept)) as lines:
+                    return json_arrays.write_parts(lines, self.staging, prefix)
             if item.file.format == "parquet":
                 formats.check_parquet(file, item.file.size, self.contract)
             else:

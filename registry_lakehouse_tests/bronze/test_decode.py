@@ -179,6 +179,19 @@ def test_a_json_record_that_is_no_object_is_corrupt():
     assert result["_corrupt_record"][1].startswith("not a JSON object at line 2 of")
 
 
+def test_json_that_workers_parse_keeps_its_order_its_line_numbers_and_its_refusals(monkeypatch):
+    records = [entity(str(n), **({"nytt": n} if n > 250 else {})) for n in range(300)]
+    records[280] = ["Kari"]
+    alone = decode(NO, {"a.gz": ndjson(*records)})
+    monkeypatch.setattr(files, "CHUNK_BYTES", 500)
+    shared = decode(NO, {"a.gz": ndjson(*records)})
+
+    assert [{"nytt": None} | row for row in shared.rows] == alone.rows
+    assert shared["_corrupt_record"][280].startswith("not a JSON object at line 281 of")
+    with pytest.raises(RefusedError, match="200 col"):
+        decode(NO, {"a.gz": ndjson(*records, {f"k{n}": 1 for n in range(999)})})
+
+
 def test_a_required_json_key_that_was_renamed_is_drift():
     record = {"organisasjonsnr": "1", "navn": "A AS", "organisasjonsform": {"kode": "AS"}}
     with pytest.raises(RefusedError, match=r"organisasjonsnummer → organisasjonsnr\?"):

@@ -133,7 +133,7 @@ values = st.recursive(
 
 def split(array, block_bytes):
     with mock.patch.object(json_reader, "BLOCK_BYTES", block_bytes):
-        lines = json_arrays.ndjson_lines([io.BytesIO(array)], {"telefon"})
+        lines = b"".join(json_arrays.as_ndjson([io.BytesIO(array)], {"telefon"})).splitlines()
         return [json.loads(line) for line in lines]
 
 

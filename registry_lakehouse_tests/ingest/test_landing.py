@@ -15,7 +15,7 @@ from decimal import Decimal
 import pytest
 
 from registry_lakehouse.errors import LakehouseError, RefusedError
-from registry_lakehouse.ingest import json_arrays, limits, storage
+from registry_lakehouse.ingest import json_arrays, json_reader, limits, storage
 from registry_lakehouse.ingest.landing import land
 from registry_lakehouse.ingest.snapshots import all_snapshots, list_snapshots
 from registry_lakehouse.lake_state import read_plan
@@ -323,7 +323,7 @@ def test_json_keeps_its_values_and_loses_its_contacts(settings, put, pack):
 
 
 def test_a_long_array_is_split_in_order_and_never_held_whole(settings, put, monkeypatch):
-    monkeypatch.setattr(json_arrays, "PART_RECORDS", 2000)
+    monkeypatch.setattr(json_arrays, "PART_BYTES", 8_000_000)
     rows = [{"n": n, "navn": "a" * 4000} for n in range(5000)]
     array = json.dumps(rows).encode()
     tracemalloc.start()
@@ -333,6 +333,15 @@ def test_a_long_array_is_split_in_order_and_never_held_whole(settings, put, monk
     assert peak < len(array) / 2
     assert len(snapshot.manifest.stored) > 1
     assert records(snapshot) == rows
+
+
+def test_an_array_that_workers_convert_lands_the_same_or_is_refused(settings, put, monkeypatch):
+    monkeypatch.setattr(json_reader, "BLOCK_BYTES", 50)
+    rows = [{"n": n} for n in range(2000)]
+    array = json.dumps([row | {"telefon": "1"} for row in rows]).encode()
+    assert records(put(settings, NO, array).snapshot) == rows
+    with pytest.raises(RefusedError, match=r"^data is a cut-off or malformed JSON array"):
+        put(settings, NO, array.replace(b"1900", b"19OO"), JUNE)
 
 
 def test_unchanged_json_is_not_converted_again(settings, put, monkeypatch):
