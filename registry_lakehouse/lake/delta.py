@@ -116,6 +116,11 @@ def _field(column: Column) -> Field:
     return Field(column.name, kind, metadata=metadata)
 
 
+def partition_text(value: object) -> str:
+    """A partition's value as the log spells it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def commit_files(
     root: UPath, table: Table, parts: Sequence[tuple[UPath, int]], partition: Mapping[str, str]
 ) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -31,10 +31,13 @@ class Staging:
             self.uri(folder)
         )
         folder.fs.invalidate_cache()
+        return self.read([folder] if any(folder.glob("*.parquet")) else [], like=rows)
+
+    def read(self, paths: Sequence[UPath], *, like: DataFrame) -> DataFrame:
         # Sail writes no file for no rows, which leaves nothing to take the columns from.
-        if not any(folder.glob("*.parquet")):
-            return self.spark.createDataFrame([], rows.schema)
-        return self.spark.read.parquet(self.uri(folder))
+        if not paths:
+            return self.spark.createDataFrame([], like.schema)
+        return self.spark.read.parquet(*map(self.uri, paths))
 
 
 @contextmanager

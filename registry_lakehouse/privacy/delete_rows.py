@@ -15,7 +15,7 @@ from deltalake.transaction import AddAction, RemoveAction
 from upath import UPath
 
 from registry_lakehouse.ingest import storage
-from registry_lakehouse.lake.delta import add_actions, open_table, table_path
+from registry_lakehouse.lake.delta import add_actions, open_table, partition_text, table_path
 from registry_lakehouse.lake.lake import Lake
 from registry_lakehouse.lake.locks import check_held
 from registry_lakehouse.lake.metadata import table_layout
@@ -131,7 +131,7 @@ def _replace(folder: UPath, file: _File, actions: list[AddAction | RemoveAction]
     with storage.read(folder / file.name) as source, storage.create(folder / name) as target:
         before = pq.read_metadata(source).num_rows
         dropped = copy_without(source, target, file.numbers)
-    partition = {column: _partition_text(value) for column, value in file.partition.items()}
+    partition = {c: None if v is None else partition_text(v) for c, v in file.partition.items()}
     now = time.time_ns() // 10**6
     actions.append(RemoveAction(file.name, True, now, file.size, partition))
     # A file without rows is left to the vacuum.
@@ -139,12 +139,6 @@ def _replace(folder: UPath, file: _File, actions: list[AddAction | RemoveAction]
         size, statistics = (folder / name).stat().st_size, json.dumps({"numRecords": kept})
         actions.append(AddAction(name, size, partition, now, True, statistics))
     return dropped
-
-
-def _partition_text(value: object) -> str | None:
-    if value is None:
-        return None
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _texts(dropped: list[pa.Table]) -> dict[str, pa.Array]:

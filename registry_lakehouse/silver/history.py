@@ -65,6 +65,10 @@ class History:
         date: dt.date | None = small_result(self.versions().agg(last))[0]["last"]
         return date
 
+    def takes_files(self) -> bool:
+        """Whether staged files can become the versions as they are: only a country's first."""
+        return not self.lake.needs_engine(self.table) and self.versions().isEmpty()
+
     def undo_from(self, date: dt.date) -> None:
         """Take back, in one commit, all that snapshots of this date or later did."""
         self.lake.replace(self.table, self._opened(self._before(date)), self._touched_since(date))

@@ -4,7 +4,7 @@ import datetime as dt
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from registry_lakehouse.lake.results import small_result
@@ -37,13 +37,18 @@ class SplitRows:
         return sum(self.tallies[date].values()) - self.duplicates.get(date, 0)
 
 
-def split_rows(staged: DataFrame, staging: Staging) -> SplitRows:
+def has_error() -> Column:
+    return F.col("broken").bitwiseAND(ERROR_BITS) != 0
+
+
+def split_rows(staged: DataFrame, staging: Staging, faulty: DataFrame | None = None) -> SplitRows:
+    """`faulty` is those of the staged rows that have an error, if they are stored apart."""
     tallies: dict[dt.date, dict[int, int]] = defaultdict(dict)
     for row in small_result(staged.groupBy("valid_from", "broken").count()):
         tallies[row["valid_from"]][row["broken"]] = row["count"]
 
-    has_error = F.col("broken").bitwiseAND(ERROR_BITS) != 0
-    sound, faulty = staged.where(~has_error), staged.where(has_error)
+    sound = staged.where(~has_error())
+    faulty = staged.where(has_error()) if faulty is None else faulty
     if not any(bits & ERROR_BITS for tally in tallies.values() for bits in tally):
         faulty = faulty.limit(0)
 

@@ -3,7 +3,7 @@
 import datetime as dt
 import logging
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
@@ -24,6 +24,7 @@ from registry_lakehouse.silver.affected import (
     can_be_cleaned_in_part,
     find_affected,
 )
+from registry_lakehouse.silver.first_load import stage_first_load
 from registry_lakehouse.silver.history import CHANGES, History
 from registry_lakehouse.silver.inputs import Inputs, canonical_rows
 from registry_lakehouse.silver.quarantine import SplitRows, as_quarantine, split_rows
@@ -83,8 +84,13 @@ def load_snapshot(
         log.info("cleaning and checking %s of %s", contract.source, inputs.date)
         affected = find_affected(history, contracts, inputs, previous, staging)
         only = affected.records if affected else None
-        staged = staging.checkpoint(canonical_rows(lake, contracts, inputs, only))
-        rows = split_rows(staged, staging)
+        canonical, first = canonical_rows(lake, contracts, inputs, only), None
+        if baseline or contract.year_column or not history.takes_files():
+            staged = staging.checkpoint(canonical)
+        else:
+            first = stage_first_load(history, canonical, staging)
+            staged = first.sound.rows.unionByName(first.faulty)
+        rows = split_rows(staged, staging, first.faulty if first else None)
         cleaned = sum(sum(tally.values()) for tally in rows.tallies.values())
         owners, unchanged = rows.valid, Counter[str]()
         if affected:
@@ -128,13 +134,18 @@ def load_snapshot(
             raise QualityError(aborting)
 
         log.info("merging %s of %s into history", contract.source, inputs.date)
-        changes, labels, *_ = run_concurrently(
-            merge,
+        writes: list[Callable[[], Any]] = [
             partial(_write_labels, history, contracts, inputs, None if affected else staged),
             partial(_write_warnings, history, inputs, rows, affected),
             *([partial(workplaces.store, lake, workplace_table)] if workplaces else []),
             *([partial(successions.store, lake)] if successions else []),
-        )
+        ]
+        if first and not rows.duplicates:
+            # Last, since it takes the staged files away.
+            labels, *_ = run_concurrently(*writes)
+            changes = first.merge()
+        else:
+            changes, labels, *_ = run_concurrently(merge, *writes)
         write_evidence(results, accepted=True)
         details = {kind: changes[kind] for kind in CHANGES} | {
             "cleaned": cleaned,
