@@ -3,7 +3,7 @@
 import logging
 import operator
 from collections.abc import Callable, Collection, Mapping
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import pyarrow as pa
@@ -44,14 +44,15 @@ _DATES = ("seen_on", "snapshot_date", "month")
 
 
 def mask_history(history: History, listed: DataFrame) -> bool:
-    """Mask `silver.company`. Each `mask_` function returns whether it rewrote anything."""
+    """Mask `silver.company` and its name index. Each `mask_` function says if it rewrote any."""
     masks = nulled(history.table.column_names, F.col("valid_from"))
-    by = history.table.partition_by
-    return _mask(history.lake, history.table, history.versions, by, listed, masks, rehashed)
+    lake, table, read = history.lake, history.table, history.versions
+    unindex = partial(_unindex_names, history, listed)
+    return _mask(lake, table, read, table.partition_by, listed, masks, rehashed, first=unindex)
 
 
-def mask_name_index(history: History, listed: DataFrame) -> bool:
-    """Delete the keys of the names that `mask_history` is about to hide, so call it first."""
+def _unindex_names(history: History, listed: DataFrame) -> None:
+    """Delete the keys of the names that history is about to hide."""
     date, has_other = F.col("valid_from"), F.col("other_names").isNotNull()
     loses_name = hides("name", date) & F.coalesce(*NAME_COLUMNS).isNotNull()
     exposed = (
@@ -67,7 +68,7 @@ def mask_name_index(history: History, listed: DataFrame) -> bool:
     )
     units = pa.concat_tables(stream_result(exposed))
     if not units:
-        return False
+        return
 
     def select(rows: pa.Table) -> Mask:
         def is_hidden(until: str) -> Mask:
@@ -80,7 +81,6 @@ def mask_name_index(history: History, listed: DataFrame) -> bool:
     columns = name_index.TABLE.column_names
     found = find(history.lake, Search(name_index.TABLE, columns, select, history.country))
     delete(history.lake, found)
-    return bool(found.count)
 
 
 def mask_derived(lake: Lake, table: Table, country: str, listed: DataFrame) -> bool:
@@ -210,8 +210,12 @@ def _mask(
     listed: DataFrame,
     masks: Mapping[str, Column],
     finish: Callable[[DataFrame], DataFrame] = lambda rows: rows,
+    first: Callable[[], None] | None = None,
 ) -> bool:
-    """Rewrite each group of rows, by the columns `by`, that still shows something hidden."""
+    """Rewrite each group of rows, by the columns `by`, that still shows something hidden.
+
+    If there is any, `first` is called while the rows still show it.
+    """
     is_exposed = changes_any(masks)
     exposed = with_dates_hidden(read(), listed, "inner").where(is_exposed)
     groups = small_result(exposed.select(*by).distinct())
@@ -224,6 +228,8 @@ def _mask(
         constants = {name: F.lit(value) for name, value in group.items()}
         lake.replace(table, masked.withColumns(constants), matching(**scope))
 
+    if groups and first:
+        first()
     for group in sorted(groups, key=str):
         log.info("masking opt-outs in %s", table.full_name)
         rewrite(group)

@@ -17,12 +17,7 @@ from registry_lakehouse.lake.maintenance import vacuum
 from registry_lakehouse.lake.predicates import matching
 from registry_lakehouse.lake.results import small_result
 from registry_lakehouse.privacy.geocoding_cache import forget_unlisted_addresses
-from registry_lakehouse.privacy.mask_tables import (
-    mask_bronze,
-    mask_derived,
-    mask_history,
-    mask_name_index,
-)
+from registry_lakehouse.privacy.mask_tables import mask_bronze, mask_derived, mask_history
 from registry_lakehouse.privacy.opt_out_list import BEFORE, extended, is_extended, shown_opt_outs
 from registry_lakehouse.privacy.opt_out_status import (
     decoded_since,
@@ -109,7 +104,6 @@ def _list_and_mask(
             lake.replace(OPT_OUTS, stamped, matching(country_code=country))
 
         rewritten = [
-            mask_name_index(history, listed),
             mask_history(history, listed),
             *(mask_derived(lake, table, country, listed) for table in model_tables(contracts)),
             *(mask_bronze(lake, c, listed, decoded) for c in contracts.of_country(country)),

@@ -35,12 +35,11 @@ def without_care_of(address: Column, contract: Contract, is_foreign: Column) -> 
     opening = f"co ?/|{any_of('attention|mrs?', *address_words(contract).titles)}[. ]"
     marks = opening if contract.c_means_street else f"{opening}|{_SHORT_MARK}"
     is_street = is_foreign & address.rlike(_SHORT_MARK_AS_STREET)
-    # Nearly every address has no mark, and looking is far cheaper than replacing.
-    return (
-        F.when(~address.rlike(_any_mark(address_words(contract), marks)), address)
-        .when(is_street, _without_names(address, contract, opening))
-        .otherwise(_without_names(address, contract, marks))
+    rest = F.when(is_street, _without_names(address, contract, opening)).otherwise(
+        _without_names(address, contract, marks)
     )
+    # Nearly every address has no mark, and looking is far cheaper than replacing.
+    return F.when(address.rlike(_any_mark(address_words(contract), marks)), rest).otherwise(address)
 
 
 def ends_in_care_of(line: Column | str, contract: Contract) -> Column:

@@ -32,5 +32,8 @@ def section(nace_code: Column, its_division: Column, revision: Column) -> Column
     is_rev_2 = revision == "2"
     moved = [(is_rev_2 & (nace_code == code), to) for code, to in _MOVED_CLASSES.items()]
     motor_trade = (is_rev_2 & (its_division == 45), "G")
-    ranges = [(its_division.between(low, high), name) for name, (low, high) in SECTIONS.items()]
-    return F.when(its_division.isNotNull(), first_match([*moved, motor_trade, *ranges]))
+    divisions = [number for low, high in SECTIONS.values() for number in range(low, high + 1)]
+    # Sections are lettered in their order. Counting is far quicker than trying each range.
+    begun = sum((its_division >= low).try_cast("int") for low, _ in SECTIONS.values())
+    letter = F.char(F.lit(ord("A") - 1) + begun)
+    return first_match([*moved, motor_trade, (its_division.isin(divisions), letter)])

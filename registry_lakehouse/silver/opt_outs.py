@@ -91,7 +91,12 @@ def nulled(columns: list[str], date: Column) -> dict[str, Column]:
 
 
 def changes_any(masks: Mapping[str, Column]) -> Column:
-    return reduce(operator.or_, (~F.col(name).eqNullSafe(mask) for name, mask in masks.items()))
+    # A null shows nothing, and comparing one is slow: see `is_filled`.
+    changes = (
+        F.when(F.col(name).isNotNull(), ~F.col(name).eqNullSafe(mask)).eqNullSafe(True)
+        for name, mask in masks.items()
+    )
+    return reduce(operator.or_, changes)
 
 
 def rehashed(rows: DataFrame) -> DataFrame:
