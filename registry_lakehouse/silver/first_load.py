@@ -12,6 +12,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from registry_lakehouse.lake.drafts import Draft
+from registry_lakehouse.lake.predicates import Value
 from registry_lakehouse.lake.staging import Staging
 from registry_lakehouse.silver.history import History
 from registry_lakehouse.silver.quarantine import has_error
@@ -37,7 +38,7 @@ class FirstLoad:
 
 def stage_first_load(history: History, rows: DataFrame, staging: Staging) -> FirstLoad:
     lake, table = history.lake, history.table
-    partition = {"country_code": history.country, "is_current": True}
+    partition: dict[str, Value] = {"country_code": history.country, "is_current": True}
     turn = F.floor(F.col("record_number") / _ROWS_A_TURN) % _FILES
     unclosed = rows.withColumns(dict.fromkeys(("valid_to", "end_reason"), F.lit(None)))
     # pyspark-lint: allow cast: a value that its column cannot hold must fail the write
