@@ -14,7 +14,7 @@ from registry_lakehouse.lake.tables import Table
 
 # Larger files are never rewritten: reading them costs far more than opening them.
 _COMPACTED_BYTES = 32 * 2**20
-_MOST_SMALL_FILES = 24
+_MOST_SMALL_FILES = 8
 _RETENTION = "delta.deletedFileRetentionDuration"
 _DEFAULT_RETENTION_HOURS = 7 * 24
 
