@@ -1,7 +1,7 @@
 """Stage a country's first snapshot as files that `silver.company` takes without a second write.
 
-Those files keep the staged rows' few working columns, such as `broken`. Delta reads only the
-declared ones, and the next snapshot's load leaves the others out.
+Until they are rewritten, those files keep the staged rows' few working columns, such as `broken`.
+Delta reads only the declared ones, so the table must never declare one of those names.
 """
 
 import uuid

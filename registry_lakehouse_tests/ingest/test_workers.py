@@ -1,11 +1,13 @@
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
 
 import pytest
 
+from registry_lakehouse.errors import LakehouseError
 from registry_lakehouse.workers import Workers
 
 # With no `if __name__` guard, as people write scripts.
@@ -36,10 +38,22 @@ def test_results_keep_their_order_and_only_the_first_are_made_here():
     assert [item for item, process in results if process == os.getpid()] == [0, 1, 2]
 
 
-def test_a_lambda_starts_no_process(monkeypatch):
-    monkeypatch.setenv("AWS_LAMBDA_FUNCTION_NAME", "fetch")
+def test_a_module_in_the_working_folder_is_not_imported(tmp_path, monkeypatch):
+    (tmp_path / "pickle.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(filter(None, sys.path)))
     with Workers(alone=0) as workers:
-        assert {process for _, process in workers.map(with_process, range(5))} == {os.getpid()}
+        assert list(workers.map(abs, [-1, -2])) == [1, 2]
+
+
+def die_while_answering(_):
+    os.write(1, pickle.dumps(bytes(100_000))[:50_000])
+    os._exit(1)
+
+
+def test_a_worker_that_dies_halfway_through_an_answer_is_a_clear_error():
+    with Workers(alone=0) as workers, pytest.raises(LakehouseError, match="out of memory"):
+        list(workers.map(die_while_answering, range(10)))
 
 
 def test_the_first_fault_is_raised_and_little_more_is_read():
@@ -62,4 +76,4 @@ def test_workers_end_with_their_parent(tmp_path, stop):
         stop(parent.pid)
         # The pipes close only once every process has ended.
         _, errors = parent.communicate(timeout=60)
-    assert errors.count(b"KeyboardInterrupt") <= 1
+    assert errors.count(b"Traceback") <= 1

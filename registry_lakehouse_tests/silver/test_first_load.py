@@ -39,6 +39,14 @@ def test_staged_files_become_a_table_that_any_reader_opens(workshop, lake, contr
         compact(lake, table)
 
 
+def test_the_table_declares_no_working_column_that_stored_files_may_hold(workshop):
+    workshop.load(EE, JAN, SOUND)
+    (file,) = workshop.table("silver.company").file_uris()
+    undeclared = set(pl.read_parquet_schema(file)) - set(company_table(["EE"]).column_names)
+    of_records = {"record_number", "first_seen", "corrupt_record"}
+    assert undeclared == {*of_records, "activity_label", "updated_on", "broken"}
+
+
 def test_a_first_snapshots_losing_duplicate_is_in_no_file_of_the_table(workshop):
     older = estonian(1, nimi="Vana OÜ", ettevotja_esmakande_kpv="01.01.2001")
     workshop.load(EE, JAN, [older, *SOUND])

@@ -184,8 +184,6 @@ def _session(address: str) -> SparkSession:
         session.conf.set(key, value)
     # Or PySpark walks the stack for every expression, to name call sites that Sail never reports.
     session.conf.set("spark.python.sql.dataFrameDebugging.enabled", "false")
-    # Sail would copy both sides of a large join to divide them among cores that share the memory.
-    small_result(session.sql("SET datafusion.optimizer.repartition_joins = false"))
     if EmbeddedLake._look_ups:
         _push_filters_down(session, True)
     if threading.current_thread() is threading.main_thread():
