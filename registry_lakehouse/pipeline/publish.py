@@ -31,7 +31,7 @@ def site(session: WriteSession, s3: object = None) -> Entry:
     return session.attempt(plan.site_step(), publish)
 
 
-def _edition_keys(plan: Plan) -> dict[str, str]:
+def _edition_keys(plan: Plan, *, as_if_newest: bool = False) -> dict[str, str]:
     """For each edition's folder, a hash of all that its files depend on."""
     found = site_contents(plan.ledger, plan.contracts.countries)
     newest = {edition.country: edition for edition in found.editions}
@@ -39,7 +39,7 @@ def _edition_keys(plan: Plan) -> dict[str, str]:
     return {
         edition.folder: digest(
             made_with,
-            edition is newest[edition.country],
+            as_if_newest or edition is newest[edition.country],
             *(
                 (entry.fingerprint, entry.sequence)
                 for entry in found.entries
@@ -52,5 +52,7 @@ def _edition_keys(plan: Plan) -> dict[str, str]:
 
 def _unchanged(plan: Plan, target: Target, editions: dict[str, str]) -> Reused:
     last = plan.ledger.last_done(plan.site_step())
-    same = dict(editions.items() & last.details.get("editions", {}).items()) if last else {}
+    # A month that is no longer the newest only loses files and figures.
+    usable = editions.items() | _edition_keys(plan, as_if_newest=True).items()
+    same = dict(usable & last.details.get("editions", {}).items()) if last else {}
     return Reused(target.content(last.details["release"]), same) if last and same else Reused()

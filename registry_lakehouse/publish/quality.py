@@ -20,6 +20,8 @@ from registry_lakehouse.silver.rules import RULES, SNAPSHOT_SIZE
 
 # Always filled, or filled exactly when `geo_precision` or `town_id` is.
 _IMPLIED_FIELDS = {"grain", "latitude", "longitude", "town_name", "town_latitude", "town_longitude"}
+_PRECISION_COLUMNS = ["geo_precision", "active_companies", "share"]
+NO_PRECISIONS: Document = {"precisions": json_table(_PRECISION_COLUMNS, []), "placed": None}
 
 
 def quality(
@@ -103,9 +105,8 @@ def _precisions(gold: Aggregates, disclosure: Disclosure) -> Document:
         for row in gold.rows("precisions")
         if row["snapshot_date"] == gold.edition.snapshot_date and row["geo_precision"] != ABROAD
     }
-    columns = ["geo_precision", "active_companies", "share"]
     if not exact:
-        return {"precisions": json_table(columns, []), "placed": None}
+        return NO_PRECISIONS
     everyone = sum(exact.values())
     located = [count for precision, count in exact.items() if precision != "none"]
     whole = disclosure.total(everyone, list(exact.values()), [sum(located), exact.get("none")])
@@ -118,6 +119,6 @@ def _precisions(gold: Aggregates, disclosure: Disclosure) -> Document:
         for precision, n in counts.items()
     )
     return {
-        "precisions": json_table(columns, rows),
+        "precisions": json_table(_PRECISION_COLUMNS, rows),
         "placed": {"placed": placed, "domestic": whole, "share": disclosure.share(placed, whole)},
     }

@@ -79,7 +79,7 @@ class Release:
         land = outlines.outlines(tuple(t for register in registers for t in register.territories))
         data = {name: orjson.dumps(document) for name, document in self._documents()}
         for edition in filter(self.reused.has, self._contents.editions):
-            data |= self.reused.files(edition)
+            data |= self.reused.files(edition, is_newest=edition is self._newest[edition.country])
         # The first view needs the outlines, and hosts that compress JSON often skip GeoJSON's type.
         return {**app_files(), "outlines.json": land, **data}
 
@@ -92,12 +92,15 @@ class Release:
         return site_contents(self.ledger, self.contracts.countries)
 
     @cached_property
+    def _newest(self) -> dict[str, Edition]:
+        return {edition.country: edition for edition in self._contents.editions}
+
+    @cached_property
     def _rule_results(self) -> list[Row]:
         return read_rows(self.lake.root, QUALITY_RESULTS)
 
     def _documents(self) -> Iterator[tuple[str, Document]]:
-        editions = self._contents.editions
-        newest = {edition.country: edition for edition in editions}
+        editions, newest = self._contents.editions, self._newest
         reused = list(filter(self.reused.has, editions))
         active = {edition: self.reused.active_companies(edition) for edition in reused}
         changes = {edition: self.reused.changes(edition) for edition in reused}
@@ -139,6 +142,8 @@ class Release:
         files["quality.json"] = quality.quality(
             gold, disclosure, active, self.contracts, self.ledger, self._rule_results
         )
+        if not is_newest:
+            files["quality.json"] |= quality.NO_PRECISIONS
         return files
 
     def _links(self, edition: Edition) -> Document:

@@ -7,6 +7,7 @@ import orjson
 
 from registry_lakehouse.planning.editions import Edition
 from registry_lakehouse.publish.disclosure import Figure, Row
+from registry_lakehouse.publish.quality import NO_PRECISIONS
 from registry_lakehouse.publish.target import CATALOG, Files
 
 
@@ -20,9 +21,15 @@ class Reused:
     def has(self, edition: Edition) -> bool:
         return bool(self.release) and edition.folder in self.folders
 
-    def files(self, edition: Edition) -> Files:
+    def files(self, edition: Edition, *, is_newest: bool) -> Files:
         prefix = f"{edition.folder}/"
-        return {name: data for name, data in self.release.items() if name.startswith(prefix)}
+        files = {name: data for name, data in self.release.items() if name.startswith(prefix)}
+        if not is_newest:
+            # It may have been the newest then.
+            files.pop(f"{prefix}towns.geojson", None)
+            quality = f"{prefix}quality.json"
+            files[quality] = orjson.dumps(orjson.loads(files[quality]) | NO_PRECISIONS)
+        return files
 
     def active_companies(self, edition: Edition) -> Figure:
         counts: dict[str, Figure] = {

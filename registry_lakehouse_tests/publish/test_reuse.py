@@ -18,6 +18,7 @@ def add(settings, country, date, companies):
         country,
         date,
         map_by_town=[town(f"{country}-1", "Town", 53.3, -6.3, companies)],
+        dim_company=[{"status": "active", "geo_precision": "town"}] * companies,
         company_change_counts=[{"change": "appeared", "events": companies, **period}],
     )
 
@@ -35,14 +36,14 @@ def publish(caplog):
     return months_read
 
 
-def test_only_a_new_month_and_the_one_that_it_follows_are_read(settings, publish):
+def test_only_a_new_month_is_read(settings, publish):
     add(settings, "IE", "2026-01-03", 901)
     add(settings, "IE", "2026-02-03", 951)
     add(settings, "EE", "2026-02-04", 412)
     assert publish(settings) == ["EE/2026-02", "IE/2026-01", "IE/2026-02"]
 
     add(settings, "IE", "2026-03-03", 1003)
-    assert publish(settings) == ["IE/2026-02", "IE/2026-03"]
+    assert publish(settings) == ["IE/2026-03"]
 
 
 def test_nothing_is_reused_from_a_damaged_release_or_other_settings(settings, publish):
