@@ -12,9 +12,11 @@ from registry_lakehouse.workers import Workers
 
 # With no `if __name__` guard, as people write scripts.
 ENDLESS = """
-import itertools
+import itertools, signal
 from registry_lakehouse.workers import Workers
 
+# A shell's background job is born deaf to Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 with Workers(alone=0) as workers:
     for number, _ in enumerate(workers.map(bytes, itertools.repeat(1_000_000))):
         if number == 20:
@@ -72,8 +74,11 @@ def test_workers_end_with_their_parent(tmp_path, stop):
     (tmp_path / "script.py").write_text(ENDLESS)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "start_new_session": True}
     with subprocess.Popen([sys.executable, tmp_path / "script.py"], **pipes) as parent:
-        assert parent.stdout.readline() == b"working\n"
-        stop(parent.pid)
-        # The pipes close only once every process has ended.
-        _, errors = parent.communicate(timeout=60)
+        try:
+            assert parent.stdout.readline() == b"working\n"
+            stop(parent.pid)
+            # The pipes close only once every process has ended.
+            _, errors = parent.communicate(timeout=60)
+        finally:
+            parent.kill()
     assert errors.count(b"Traceback") <= 1
