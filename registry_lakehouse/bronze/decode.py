@@ -34,7 +34,7 @@ from registry_lakehouse.errors import RefusedError
 from registry_lakehouse.ingest.snapshots import Snapshot
 from registry_lakehouse.workers import Workers
 
-# Of JSON. They take about as long as starting the workers.
+# Of JSON. So a short file never waits for workers to start.
 _BLOCKS_ALONE = 8
 
 

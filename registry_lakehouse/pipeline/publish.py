@@ -34,12 +34,11 @@ def site(session: WriteSession, s3: object = None) -> Entry:
 def _edition_keys(plan: Plan, *, as_if_newest: bool = False) -> dict[str, str]:
     """For each edition's folder, a hash of all that its files depend on."""
     found = site_contents(plan.ledger, plan.contracts.countries)
-    newest = {edition.country: edition for edition in found.editions}
     made_with = digest(plan.is_synthetic, *plan.site_version())
     return {
         edition.folder: digest(
             made_with,
-            as_if_newest or edition is newest[edition.country],
+            as_if_newest or edition is found.newest[edition.country],
             *(
                 (entry.fingerprint, entry.sequence)
                 for entry in found.entries

@@ -41,6 +41,10 @@ class SiteContents:
     # The entries that the figures rest on.
     entries: list[Entry]
 
+    @property
+    def newest(self) -> dict[str, Edition]:
+        return {edition.country: edition for edition in self.editions}
+
 
 def site_contents(ledger: LedgerEntries, countries: Iterable[str]) -> SiteContents:
     """Choose the months to show, without those whose gold failed or is older than their silver."""

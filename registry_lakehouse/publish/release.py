@@ -79,7 +79,8 @@ class Release:
         land = outlines.outlines(tuple(t for register in registers for t in register.territories))
         data = {name: orjson.dumps(document) for name, document in self._documents()}
         for edition in filter(self.reused.has, self._contents.editions):
-            data |= self.reused.files(edition, is_newest=edition is self._newest[edition.country])
+            is_newest = edition is self._contents.newest[edition.country]
+            data |= self.reused.files(edition, is_newest=is_newest)
         # The first view needs the outlines, and hosts that compress JSON often skip GeoJSON's type.
         return {**app_files(), "outlines.json": land, **data}
 
@@ -92,15 +93,11 @@ class Release:
         return site_contents(self.ledger, self.contracts.countries)
 
     @cached_property
-    def _newest(self) -> dict[str, Edition]:
-        return {edition.country: edition for edition in self._contents.editions}
-
-    @cached_property
     def _rule_results(self) -> list[Row]:
         return read_rows(self.lake.root, QUALITY_RESULTS)
 
     def _documents(self) -> Iterator[tuple[str, Document]]:
-        editions, newest = self._contents.editions, self._newest
+        editions, newest = self._contents.editions, self._contents.newest
         reused = list(filter(self.reused.has, editions))
         active = {edition: self.reused.active_companies(edition) for edition in reused}
         changes = {edition: self.reused.changes(edition) for edition in reused}
